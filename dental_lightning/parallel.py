@@ -1,0 +1,83 @@
+"""One job a file on all cores, where a bad file costs only its own result."""
+
+import os
+import sys
+from collections import deque
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import FIRST_COMPLETED, Future, ProcessPoolExecutor, wait
+from concurrent.futures.process import BrokenProcessPool
+from pathlib import Path
+from typing import Protocol, TypeVar
+
+from tqdm import tqdm
+
+from dental_lightning.errors import BadFile
+
+
+class HasPath(Protocol):
+    @property
+    def path(self) -> Path: ...
+
+
+Item = TypeVar("Item", bound=HasPath)
+Result = TypeVar("Result")
+
+
+def cores() -> int:
+    """The cores that this process may use, which under a scheduler is fewer than the machine's."""
+    return len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
+
+
+def map_files(
+    job: Callable[[Item], Result], items: Sequence[Item], title: str
+) -> Iterator[tuple[Item, Result | BadFile]]:
+    """Yield each item with its result or its error, as they finish, behind a progress bar."""
+    waiting = deque(items)
+    with tqdm(total=len(items), desc=title, unit="scan", disable=not items, leave=False) as bar:
+        while waiting:
+            suspects = []
+            for item, outcome in _until_crash(job, waiting):
+                if outcome is None:
+                    suspects.append(item)
+                else:
+                    bar.update()
+                    yield item, outcome
+            # A crash in native code takes the whole pool; alone, the culprit shows itself.
+            for item in suspects:
+                [(_, outcome)] = _until_crash(job, deque([item]))
+                bar.update()
+                crash = BadFile(item.path, "it crashed a library, or took all the memory")
+                yield item, crash if outcome is None else outcome
+
+
+def _until_crash(
+    job: Callable[[Item], Result], waiting: deque[Item]
+) -> Iterator[tuple[Item, Result | BadFile | None]]:
+    """Take items from `waiting` until the pool breaks. Those lost with it come with None."""
+    workers = min(cores(), len(waiting))
+    running: dict[Future[Result], Item] = {}
+    broken = False
+    with ProcessPoolExecutor(workers, initializer=_use_one_thread) as pool:
+        while running or (waiting and not broken):
+            try:
+                while waiting and not broken and len(running) < 2 * workers:
+                    future = pool.submit(job, waiting[0])
+                    running[future] = waiting.popleft()
+            except BrokenProcessPool:
+                broken = True
+            for future in wait(running, return_when=FIRST_COMPLETED).done:
+                item = running.pop(future)
+                try:
+                    yield item, future.result()
+                except BadFile as error:
+                    yield item, error
+                except BrokenProcessPool:
+                    broken = True
+                    yield item, None
+
+
+def _use_one_thread() -> None:
+    # Workers already fill the cores, and a forked OpenMP pool would hang.
+    os.environ["OMP_NUM_THREADS"] = "1"
+    if torch := sys.modules.get("torch"):
+        torch.set_num_threads(1)
