@@ -1,0 +1,1 @@
+"""Triangle meshes in NumPy: reading, cleaning, remeshing and patches."""

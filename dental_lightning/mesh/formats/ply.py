@@ -1,0 +1,139 @@
+"""PLY as text and in either byte order, with any polygons and properties."""
+
+import re
+from dataclasses import dataclass, field
+from typing import Literal
+
+import numpy as np
+
+from dental_lightning.errors import BadScan
+from dental_lightning.mesh.formats.content import (
+    MeshFile,
+    assemble,
+    check_face_count,
+    parse_numbers,
+    text_lines,
+)
+from dental_lightning.mesh.surface import Mesh
+
+_TYPES = {
+    "char": "i1", "uchar": "u1", "short": "i2", "ushort": "u2",
+    "int": "i4", "uint": "u4", "float": "f4", "double": "f8",
+}  # fmt: skip
+_BYTE_ORDERS: dict[str, Literal["<", ">"]] = {"binary_little_endian": "<", "binary_big_endian": ">"}
+_CORNERS = ("vertex_indices", "vertex_index")
+
+
+@dataclass
+class _Element:
+    name: str
+    count: int
+    types: dict[str, list[np.dtype]] = field(default_factory=dict)
+    """For each property, its type. A list has two: its length's and its items'."""
+
+
+def read(data: bytes) -> MeshFile:
+    end = re.search(rb"[\r\n]end_header[ \t]*(\r\n|\n|\r)", data)
+    if not end or not text_lines(data[:16]).lstrip().lower().startswith(b"ply"):
+        raise BadScan("it is not a PLY file, or is cut off in its header")
+    elements, is_text = _parse_header(data[: end.start()])
+    body = data[end.end() :]
+    if is_text:  # from here on, text is read as a binary file of doubles
+        body = parse_numbers(text_lines(body), np.float64).tobytes()
+
+    tables, offset = {}, 0
+    for element in elements:
+        if element.name == "face":
+            check_face_count(element.count)
+        try:
+            tables[element.name], offset = _read_element(element, body, offset)
+        except (ValueError, OverflowError):
+            claim = f"{element.count:,} of '{element.name}'"
+            raise BadScan(f"it is cut off or damaged: its header claims {claim}") from None
+
+    points, polygons = tables.get("vertex", {}), tables.get("face", {})
+    if not all(axis in points and f"{axis} sizes" not in points for axis in "xyz"):
+        raise BadScan("its vertices have no x, y and z")
+    with np.errstate(invalid="ignore"):
+        vertices = np.stack([points.pop(axis) for axis in "xyz"], axis=1, dtype=np.float64)
+    key = next((key for key in _CORNERS if f"{key} sizes" in polygons), "")
+    indices, sizes = polygons.pop(key, np.empty(0)), polygons.pop(f"{key} sizes", np.empty(0))
+    return assemble(vertices, indices, sizes.astype(np.int64), polygons, points)
+
+
+def _parse_header(header: bytes) -> tuple[list[_Element], bool]:
+    elements: list[_Element] = []
+    encoding = ""
+    for line in header.splitlines():
+        try:
+            match line.decode("latin-1").split():
+                case ["format", encoding, *_]:
+                    pass
+                case ["element", name, count]:
+                    elements.append(_Element(name, abs(int(count))))
+                case ["property", "list", *kinds, name] | ["property", *kinds, name]:
+                    types = [np.dtype(_TYPES.get(kind, kind)) for kind in kinds]
+                    if not 1 <= len(types) <= 2 or any(t.kind not in "iuf" for t in types):
+                        raise ValueError
+                    elements[-1].types[name] = [
+                        np.dtype(float)
+                        if encoding == "ascii"
+                        else t.newbyteorder(_BYTE_ORDERS[encoding])
+                        for t in types
+                    ]
+        except (ValueError, TypeError, LookupError, SyntaxError):
+            raise BadScan(f"its header has a bad line: {line[:60].decode('latin-1')!r}") from None
+    return elements, encoding == "ascii"
+
+
+def _read_element(element: _Element, body: bytes, offset: int) -> tuple[dict[str, np.ndarray], int]:
+    """Read rows in runs whose lists have equal lengths: one run, in a mesh of triangles."""
+    runs: list[np.ndarray] = []
+    left = reach = element.count if element.types else 0
+    while left:
+        row = _row_type(element, body, offset)
+        room = max(1, (len(body) - offset) // row.itemsize)
+        run = np.frombuffer(body, row, min(left, reach, room), offset)
+        for name in row.names or ():
+            if name.endswith(" sizes") and (other := run[name] != run[name][0]).any():
+                run = run[: other.argmax()]
+        runs.append(run)
+        left, reach, offset = left - len(run), 2 * len(run), offset + run.nbytes
+    names = runs[0].dtype.names or () if runs else ()
+    return {name: np.concatenate([run[name].ravel() for run in runs]) for name in names}, offset
+
+
+def _row_type(element: _Element, body: bytes, offset: int) -> np.dtype:
+    fields: list[tuple] = []
+    for name, (*length_type, item_type) in element.types.items():
+        if length_type:
+            length = np.frombuffer(body, length_type[0], 1, offset + np.dtype(fields).itemsize)
+            fields += [(f"{name} sizes", length_type[0]), (name, item_type, (int(length[0]),))]
+        else:
+            fields.append((name, item_type))
+    return np.dtype(fields)
+
+
+def encode(
+    mesh: Mesh,
+    face_data: dict[str, np.ndarray] | None = None,
+    vertex_data: dict[str, np.ndarray] | None = None,
+) -> bytes:
+    """Binary PLY. Each extra array holds a byte for each face or vertex."""
+    face_data, vertex_data = face_data or {}, vertex_data or {}
+    header = [
+        "ply",
+        "format binary_little_endian 1.0",
+        f"element vertex {len(mesh.vertices)}",
+        *(f"property float {axis}" for axis in "xyz"),
+        *(f"property uchar {name}" for name in vertex_data),
+        f"element face {len(mesh.faces)}",
+        "property list uchar int vertex_indices",
+        *(f"property uchar {name}" for name in face_data),
+        "end_header\n",
+    ]
+    points = [np.ascontiguousarray(mesh.vertices, "<f4").view(np.uint8), *vertex_data.values()]
+    corners = np.ascontiguousarray(mesh.faces, "<i4").view(np.uint8)
+    faces = [np.full(len(corners), 3), corners, *face_data.values()]
+    rows = (np.column_stack([column.astype(np.uint8) for column in t]) for t in (points, faces))
+    return "\n".join(header).encode() + b"".join(table.tobytes() for table in rows)

@@ -1,0 +1,59 @@
+"""STL, binary and text. It has no vertex list, so vertices are numbered as they first appear."""
+
+import re
+
+import numpy as np
+
+from dental_lightning.errors import BadScan
+from dental_lightning.mesh.formats.content import (
+    MeshFile,
+    assemble,
+    check_face_count,
+    parse_points,
+    text_lines,
+)
+from dental_lightning.mesh.surface import Mesh
+from dental_lightning.mesh.weld import distinct_points
+
+_HEADER = 84
+_FACET = np.dtype([("normal", "<f4", 3), ("corners", "<f4", (3, 3)), ("attribute", "<u2")])
+
+
+def read(data: bytes) -> MeshFile:
+    # Binary headers often start with "solid" too, but only a binary face count has a zero byte.
+    is_text = b"\0" not in data[:_HEADER] and b"solid" in data[:1024].lower()
+    corners = _text_corners(data) if is_text else _binary_corners(data)
+    if not len(corners):
+        raise BadScan("it holds no faces")
+    with np.errstate(invalid="ignore"):
+        return assemble(*distinct_points(corners), np.full(len(corners) // 3, 3))
+
+
+def _binary_corners(data: bytes) -> np.ndarray:
+    if len(data) < _HEADER or b"\0" not in data:
+        raise BadScan("it is not an STL file")
+    claimed = int.from_bytes(data[80:_HEADER], "little")
+    check_face_count(claimed)
+    held = (len(data) - _HEADER) // _FACET.itemsize
+    if held != claimed:
+        cause = "is cut off" if held < claimed else "has a wrong header"
+        raise BadScan(f"it {cause}: it claims {claimed:,} faces and holds {held:,}")
+    return np.frombuffer(data, _FACET, claimed, _HEADER)["corners"].reshape(-1, 3)
+
+
+def _text_corners(data: bytes) -> np.ndarray:
+    text = text_lines(data).lower()
+    if text.rfind(b"endsolid") <= text.rfind(b"endfacet"):
+        raise BadScan("it is cut off: there is no 'endsolid'")
+    faces = text.count(b"endloop")
+    check_face_count(faces)
+    corners = parse_points(re.findall(rb"\n *vertex +(\S[^\n]*)", text))
+    if len(corners) != 3 * faces:
+        raise BadScan("a facet does not have three vertices")
+    return corners
+
+
+def encode(mesh: Mesh) -> bytes:
+    facets = np.zeros(len(mesh.faces), _FACET)
+    facets["normal"], facets["corners"] = mesh.normals, mesh.corners
+    return b"dental-lightning".ljust(80) + len(facets).to_bytes(4, "little") + facets.tobytes()

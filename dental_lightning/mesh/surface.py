@@ -1,0 +1,100 @@
+"""A triangle mesh and its basic geometry."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from scipy import sparse
+
+
+def unit(vectors: np.ndarray) -> np.ndarray:
+    """Vectors of length one. Zero vectors stay zero."""
+    return vectors / np.maximum(length(vectors), 1e-30)[..., None]
+
+
+def length(vectors: np.ndarray) -> np.ndarray:
+    return np.sqrt(np.einsum("...i,...i->...", vectors, vectors))
+
+
+@dataclass(frozen=True, eq=False)
+class Mesh:
+    """`vertices` [V, 3] and `faces` [F, 3], wound anticlockwise as seen from outside."""
+
+    vertices: np.ndarray
+    faces: np.ndarray
+
+    @classmethod
+    def of_corners(cls, corners: np.ndarray) -> "Mesh":
+        """Loose triangles [F, 3, 3]."""
+        return cls(corners.reshape(-1, 3), np.arange(3 * len(corners)).reshape(-1, 3))
+
+    @property
+    def corners(self) -> np.ndarray:
+        """[F, 3, 3]: the vertices of each face."""
+        return self.vertices.take(self.faces, axis=0)
+
+    @cached_property
+    def centres(self) -> np.ndarray:
+        return np.einsum("fci->fi", self.corners) / 3
+
+    @cached_property
+    def area_normals(self) -> np.ndarray:
+        """Face normals whose lengths are the faces' areas."""
+        a, b, c = self.corners.transpose(1, 0, 2)
+        return np.cross(b - a, c - a) / 2
+
+    @cached_property
+    def areas(self) -> np.ndarray:
+        return length(self.area_normals)
+
+    @cached_property
+    def normals(self) -> np.ndarray:
+        return unit(self.area_normals)
+
+    @cached_property
+    def incidence(self) -> sparse.csr_array:
+        """[F, V]: one where a face has a vertex."""
+        return indicator(self.faces, len(self.vertices))
+
+    @cached_property
+    def vertex_normals(self) -> np.ndarray:
+        return unit(self.incidence.T @ self.area_normals)
+
+    @property
+    def centroid(self) -> np.ndarray:
+        """The surface's centre of mass, which does not depend on how it is triangulated."""
+        return np.average(self.centres, axis=0, weights=self.areas)
+
+    def select(self, faces: np.ndarray) -> "Mesh":
+        """The faces named by a mask or by indices, without unused vertices."""
+        kept = self.faces[faces]
+        used = np.zeros(len(self.vertices), bool)
+        used[kept] = True
+        return Mesh(self.vertices[used], (np.cumsum(used) - 1)[kept])
+
+    def transformed(self, matrix: np.ndarray, shift: np.ndarray | float = 0.0) -> "Mesh":
+        """Each vertex at `matrix @ v + shift`. Outside stays outside, in a mirror too."""
+        faces = self.faces if np.linalg.det(matrix) > 0 else self.faces[:, ::-1]
+        return Mesh(self.vertices @ matrix.T + shift, faces)
+
+    def edges(self) -> tuple[np.ndarray, np.ndarray]:
+        """The distinct edges [E, 2], and each face's edges [F, 3], edge i starting at corner i."""
+        start, end = self.faces, np.roll(self.faces, -1, axis=1)
+        count = len(self.vertices)
+        keys = np.minimum(start, end).astype(np.int64) * count + np.maximum(start, end)
+        distinct, of_face = np.unique(keys, return_inverse=True)
+        return np.stack(np.divmod(distinct, count), axis=1), of_face.reshape(-1, 3)
+
+
+def join(*meshes: Mesh) -> Mesh:
+    starts = np.cumsum([0, *(len(mesh.vertices) for mesh in meshes)])
+    faces = [mesh.faces + start for mesh, start in zip(meshes, starts, strict=False)]
+    return Mesh(np.concatenate([mesh.vertices for mesh in meshes]), np.concatenate(faces))
+
+
+def indicator(members: np.ndarray, columns: int) -> sparse.csr_array:
+    """[R, columns]: one at each column that a row of `members` [R, K] lists."""
+    rows, width = members.shape
+    starts = np.arange(rows + 1) * width
+    ones = np.ones(members.size, np.float32)
+    return sparse.csr_array((ones, members.flatten(), starts), shape=(rows, columns))
