@@ -1,0 +1,1 @@
+"""Pictures of jaws, drawn without a display."""

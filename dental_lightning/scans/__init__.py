@@ -1,0 +1,1 @@
+"""Data sets on disk: their layouts, labels and splits, and synthetic jaws."""

@@ -1,0 +1,1 @@
+"""Harder jaws made from real ones, for training and for trials."""

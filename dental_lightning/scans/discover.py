@@ -1,0 +1,71 @@
+"""Recognising the data sets under a root."""
+
+import os
+from collections.abc import Collection
+from dataclasses import replace
+from pathlib import Path
+from typing import Literal
+
+from dental_lightning.errors import BadFile, MissingData
+from dental_lightning.mesh.read import READERS
+from dental_lightning.scans import folder, iosseg, teeth3ds
+from dental_lightning.scans.scan import DataSet, some
+
+Layout = Literal["3d-iosseg", "teeth3ds", "folder"]
+
+
+def discover(
+    root: Path,
+    layout: Layout | None = None,
+    split: teeth3ds.Split | None = None,
+    numbering: str = "fdi",
+    exclude: Collection[str] = (),
+) -> list[DataSet]:
+    """The published sets under `root` or, if there is none, its meshes as a plain folder."""
+    paths = list_files(root)
+    found = []
+    if layout in (None, "3d-iosseg"):
+        found.append(iosseg.find(root, paths))
+    if layout in (None, "teeth3ds"):
+        found.append(teeth3ds.find(root, paths, split))
+    if layout in (None, "folder") and not any(data_set.files for data_set in found):
+        found.append(folder.find(root, paths, numbering))
+    found = [data_set for data_set in found if data_set.files]
+    if not found:
+        raise MissingData(root)
+
+    if found[0].name != folder.NAME:
+        taken = {file.path for data_set in found for file in data_set.files}
+        others = [p.name for p in paths if p.suffix.lower() in READERS and p not in taken]
+        if others:
+            found[0].notes.append(f"not part of this layout, so left out: {some(others)}")
+    return [_without(data_set, exclude) for data_set in found]
+
+
+def list_files(root: Path) -> list[Path]:
+    """Every file below `root`, through links too, but for hidden ones and macOS's twins."""
+
+    def refuse(error: OSError) -> None:
+        raise BadFile(Path(error.filename), error.strerror or "it cannot be listed")
+
+    paths: list[Path] = []
+    seen = set()
+    for parent, folders, names in (
+        os.walk(root, onerror=refuse, followlinks=True) if root.is_dir() else ()
+    ):
+        if (real := os.path.realpath(parent)) in seen:
+            folders.clear()
+            continue
+        seen.add(real)
+        folders[:] = sorted(f for f in folders if not f.startswith(".") and f != "__MACOSX")
+        paths += (Path(parent, name) for name in sorted(names) if not name.startswith("."))
+    return paths
+
+
+def _without(data_set: DataSet, names: Collection[str]) -> DataSet:
+    dropped = [f for f in data_set.files if f.path.stem in names or f.path.name in names]
+    if not dropped:
+        return data_set
+    note = f"excluded on request: {some([file.path.name for file in dropped])}"
+    files = [file for file in data_set.files if file not in dropped]
+    return replace(data_set, files=files, notes=[*data_set.notes, note])

@@ -1,0 +1,68 @@
+"""A plain folder: meshes at any depth, labelled or not."""
+
+import re
+from contextlib import suppress
+from pathlib import Path
+
+from dental_lightning.errors import BadFile, blame
+from dental_lightning.mesh.read import READERS, read_mesh
+from dental_lightning.scans.labels import json_labels, on_faces, read_label_file, to_fdi
+from dental_lightning.scans.scan import DataSet, Part, Scan, ScanFile
+from dental_lightning.teeth import Jaw
+
+NAME = "a plain folder"
+# A word of its own, or one that starts with a capital inside a name such as "SmithUpperJaw".
+_JAW_WORD = re.compile(
+    r"(?:(?<![A-Za-z])|(?=[A-Z][a-z]))(?i:(upper|lower|maxill|mandib)(?:ary?|ular|le|a)?"
+    r"(?:[ _-]?jaw)?(?:[ _-]?scan)?)(?![a-z])|[ _-]([ULul])$"
+)
+_PART_FOLDERS: dict[str, Part] = {
+    "train": "train", "training": "train",
+    "val": "val", "validation": "val",
+    "test": "test", "testing": "test",
+}  # fmt: skip
+
+
+def find(root: Path, paths: list[Path], numbering: str) -> DataSet:
+    label_files = {p.with_suffix(""): p for p in paths if p.suffix.lower() == ".json"}
+    files = []
+    for path in paths:
+        if path.suffix.lower() not in READERS:
+            continue
+        labels = label_files.get(path.with_suffix(""))
+        patient, jaw = _patient_and_jaw(path, root)
+        if labels:
+            with suppress(BadFile):  # loading the scan reports it, along with all the others
+                patient = str(read_label_file(labels).get("id_patient") or patient)
+        folders = (name.lower() for name in path.relative_to(root).parent.parts)
+        part = next((_PART_FOLDERS[name] for name in folders if name in _PART_FOLDERS), None)
+        files.append(
+            ScanFile(path, patient, load, (labels,) if labels else (), jaw, part, numbering)
+        )
+    has_split = any(file.part == "test" for file in files)
+    return DataSet(NAME, root, files, "its own test folder" if has_split else None)
+
+
+def load(file: ScanFile) -> Scan:
+    content = read_mesh(file.path)
+    if file.label_files:
+        return Scan(
+            content.mesh, json_labels(file.label_files[0], content, file.numbering, file.jaw)
+        )
+    with blame(file.path):
+        if "Label" in content.face_data:
+            numbers = to_fdi(content.face_data["Label"], file.numbering, file.jaw)
+            return Scan(content.mesh, on_faces(content, numbers, "faces"))
+        for name in ("Universal_ID", "PredictedID"):
+            if name in content.vertex_data:
+                numbers = to_fdi(content.vertex_data[name], "universal", file.jaw)
+                return Scan(content.mesh, on_faces(content, numbers, "vertices"))
+    return Scan(content.mesh, None)
+
+
+def _patient_and_jaw(path: Path, root: Path) -> tuple[str, Jaw | None]:
+    jaw: Jaw | None = None
+    if word := _JAW_WORD.search(path.stem):
+        jaw = "upper" if (word[1] or word[2]).lower() in ("upper", "maxill", "u") else "lower"
+    rest = _JAW_WORD.sub("", path.stem).strip(" _-.")
+    return rest or path.relative_to(root).parent.as_posix(), jaw

@@ -1,0 +1,28 @@
+"""The project's frame, from a scan's labels. Files that claim it are up to 18 degrees off."""
+
+import numpy as np
+
+from dental_lightning.mesh.surface import unit
+from dental_lightning.scans.scan import Labelled
+from dental_lightning.teeth import MIRRORED, to_classes
+
+
+def tooth_centres(scan: Labelled) -> dict[int, np.ndarray]:
+    """By FDI number."""
+    numbers = np.setdiff1d(scan.labels, 0).tolist()
+    return {number: scan.mesh.centres[scan.labels == number].mean(axis=0) for number in numbers}
+
+
+def levelled(scan: Labelled) -> Labelled:
+    """A roughly posed scan, turned so that its teeth lie level and its sides face each other."""
+    centres = {int(to_classes(np.array(n))): centre for n, centre in tooth_centres(scan).items()}
+    across = [
+        centres[c] - centres[MIRRORED[c]] for c in centres if c <= 8 and MIRRORED[c] in centres
+    ]
+    if len(across) < 3:  # too little of an arch to improve on the pose it has
+        return scan
+    points = np.array(list(centres.values()))
+    z = np.linalg.svd(points - points.mean(axis=0))[2][2]
+    z *= np.sign(z[2])
+    y = unit(np.cross(z, np.sum(across, axis=0)))
+    return Labelled(scan.mesh.transformed(np.stack([np.cross(y, z), y, z])), scan.labels)

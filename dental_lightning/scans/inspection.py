@@ -1,0 +1,48 @@
+"""Reading a whole data set to say what it holds."""
+
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import replace
+
+from dental_lightning.errors import BadFile, blame
+from dental_lightning.mesh.weld import weld
+from dental_lightning.parallel import map_files
+from dental_lightning.scans.scan import DataSet, ScanFile
+from dental_lightning.scans.split import Splitting, describe, split_all
+from dental_lightning.scans.summary import Summary, refuse_bad_files, summarise
+from dental_lightning.teeth import FDI
+
+
+def inspect(data_sets: list[DataSet], splitting: Splitting) -> Iterator[str]:
+    """Yield the lines of a report on the good scans, then raise if there are bad ones."""
+    files = [file for data_set in data_sets for file in data_set.files]
+    outcomes = dict(map_files(_read, files, "Reading"))
+    summaries = {file: found for file, found in outcomes.items() if isinstance(found, Summary)}
+    good = [replace(s, files=[file for file in s.files if file in summaries]) for s in data_sets]
+
+    for split in split_all(good, summaries, splitting):
+        data_set = split.data_set
+        parts = {file: str(part) for part, files in split.parts.items() for file in files}
+        names = {file: str(file.path.relative_to(data_set.root)) for file in data_set.files}
+        width = max(map(len, names.values()), default=0)
+        yield f"{'scan':{width}}  {'part':8} {'faces':>9}  teeth  patient"
+        for file, name in names.items():
+            summary, part = summaries[file], parts.get(file, "withheld")
+            teeth = len(summary.teeth) or "-"
+            yield f"{name:{width}}  {part:8} {summary.faces:9,}  {teeth:>5}  {file.patient}"
+        yield "\n" + describe(split, splitting)
+        if counts := Counter(tooth for file in data_set.files for tooth in summaries[file].teeth):
+            yield "  scans with each tooth:"
+            for numbers in FDI.values():
+                yield (
+                    "    "
+                    + " ".join(f"{number}:{counts[number]:<4}" for number in numbers[1:]).rstrip()
+                )
+    refuse_bad_files([found for found in outcomes.values() if isinstance(found, BadFile)])
+
+
+def _read(file: ScanFile) -> Summary:
+    with blame(file.path):
+        scan = file.load()
+        weld(scan.mesh)
+    return summarise(scan)

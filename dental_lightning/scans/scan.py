@@ -1,0 +1,83 @@
+"""A scan on disk, a scan in memory, and a data set."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Literal
+
+import numpy as np
+
+from dental_lightning.mesh.surface import Mesh, join
+from dental_lightning.teeth import Jaw
+
+Part = Literal["train", "val", "test"]
+PARTS: tuple[Part, ...] = ("train", "val", "test")
+
+
+@dataclass(frozen=True)
+class Scan:
+    """A mesh with, if it is labelled, an FDI number for each face."""
+
+    mesh: Mesh
+    labels: np.ndarray | None
+
+
+@dataclass(frozen=True)
+class Labelled(Scan):
+    labels: np.ndarray
+
+    def select(self, faces: np.ndarray) -> "Labelled":
+        return Labelled(self.mesh.select(faces), self.labels[faces])
+
+    def joined(self, mesh: Mesh, labels: np.ndarray | int = 0) -> "Labelled":
+        more = np.broadcast_to(labels, len(mesh.faces))
+        return Labelled(join(self.mesh, mesh), np.concatenate([self.labels, more]))
+
+
+@dataclass(frozen=True)
+class ScanFile:
+    """Where a scan lies, and what its place says about it.
+
+    Attributes:
+        reader: The layout's function that loads it.
+        label_files: Files beside the mesh that the reader takes labels from.
+        jaw: The jaw that the file's name states.
+        part: The part that the data set's own split puts it in.
+        numbering: The scheme of its labels.
+        variant: Above 0, the seed of the changes that make a harder jaw of it.
+        renumber: Corrections to its labels, as pairs of the wrong and the right number.
+    """
+
+    path: Path
+    patient: str
+    reader: Callable[["ScanFile"], Scan]
+    label_files: tuple[Path, ...] = ()
+    jaw: Jaw | None = None
+    part: Part | None = None
+    numbering: str = "fdi"
+    variant: int = 0
+    renumber: tuple[tuple[int, int], ...] = ()
+
+    def load(self) -> Scan:
+        return self.reader(self)
+
+
+@dataclass(frozen=True)
+class DataSet:
+    """The scans of one layout under one root.
+
+    Attributes:
+        split: The name of its own split, if it has one.
+        notes: What the user should know, such as files that were left out.
+    """
+
+    name: str
+    root: Path
+    files: list[ScanFile]
+    split: str | None = None
+    notes: list[str] = field(default_factory=list)
+
+
+def some(names: list[str]) -> str:
+    """A few of many names, for a note."""
+    return ", ".join(names[:3]) + (f" and {len(names) - 3:,} more" if len(names) > 3 else "")
