@@ -1,0 +1,4 @@
+"""Networks and losses.
+
+Axis letters: B scans, F faces, N faces of a level, P patches, K neighbours, C channels.
+"""

@@ -1,0 +1,63 @@
+"""What every segmentation network provides."""
+
+from dataclasses import asdict
+from typing import Any, ClassVar, NamedTuple
+
+from torch import Tensor, nn
+
+from dental_lightning.preparation import Preparation
+from dental_lightning.teeth import CLASSES
+
+Batch = dict[str, Tensor]
+"""Prepared scans, stacked. `data/prepare.py` lists the keys."""
+
+_OFFSET_UNIT = 4.0  # mm, about a tooth's radius
+
+
+class Prediction(NamedTuple):
+    """For each face: class logits [B, F, 17], the logit of the lower jaw [B, F], and the way
+    in mm to the centre of its tooth [B, F, 3]."""
+
+    logits: Tensor
+    lower: Tensor
+    to_centre: Tensor
+
+
+class Network(nn.Module):
+    """A subclass is a dataclass, whose fields are its settings in configs and model files.
+
+    It builds its layers in `__post_init__`, and says there how its scans are to be prepared.
+    """
+
+    def __init__(self, preparation: Preparation) -> None:
+        super().__init__()
+        self.preparation = preparation
+
+    def description(self: Any) -> dict[str, Any]:
+        """Plain values from which the same network can be built again."""
+        settings = {k: list(v) if isinstance(v, tuple) else v for k, v in asdict(self).items()}
+        return {"name": f"{type(self).__module__}.{type(self).__name__}", "settings": settings}
+
+
+class Backbone(Network):
+    """A network from prepared scans to a prediction for each face."""
+
+    head_settings: ClassVar[tuple[str, ...]] = ()
+    """The settings that may differ from those of a pretrained encoder."""
+
+    encoder: nn.Module
+    """The part that pretraining trains."""
+
+    def __init__(self, preparation: Preparation, face_width: int) -> None:
+        super().__init__(preparation)
+        self.predict = nn.Linear(face_width, CLASSES + 4)
+
+    def face_features(self, batch: Batch) -> Tensor:
+        """[B, F, face_width]."""
+        raise NotImplementedError
+
+    def forward(self, batch: Batch) -> Prediction:
+        logits, lower, way = (
+            self.predict(self.face_features(batch)).float().split([CLASSES, 1, 3], -1)
+        )
+        return Prediction(logits, lower.squeeze(-1), way * _OFFSET_UNIT)

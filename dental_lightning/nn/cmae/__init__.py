@@ -1,0 +1,1 @@
+"""Dental-CMAE, the graph-enhanced contrastive masked autoencoder."""

@@ -1,0 +1,48 @@
+"""Face features and the patches that hold them (section 3.2.1)."""
+
+from functools import cached_property
+
+import torch
+import torch.nn.functional as F
+from torch import Tensor
+
+from dental_lightning.nn.backbone import Batch
+from dental_lightning.nn.cmae.attention import edge_index
+from dental_lightning.nn.layers import face_normals
+from dental_lightning.nn.pyramid import Neighbours
+
+FEATURES = 16
+_MAX_RADIUS = 3.0  # mm; a sliver's circumradius has no bound
+
+
+def face_features(corners: Tensor, unit: float = 1.0) -> Tensor:
+    """Eq. 1: centre (in units of `unit` mm), normal, circumradius, directions to the corners."""
+    centres = corners.mean(dim=-2, keepdim=True)
+    sides = corners - corners.roll(1, dims=-2)
+    twice_area = torch.linalg.cross(sides[..., 0, :], sides[..., 1, :]).norm(dim=-1, keepdim=True)
+    radius = sides.norm(dim=-1).prod(dim=-1, keepdim=True) / (2 * twice_area).clamp(min=1e-12)
+    directions = F.normalize(corners - centres, dim=-1).flatten(-2)
+    parts = [centres.squeeze(-2) / unit, face_normals(corners), radius.clamp(max=_MAX_RADIUS)]
+    return torch.cat([*parts, directions], dim=-1)
+
+
+class Patches:
+    """The patches of a batch.
+
+    Attributes:
+        centroids: [B, P, 3].
+        corners: [B, P, K, 3, 3], measured from the patch's centroid.
+        edges: [2, E], the patch graph.
+    """
+
+    def __init__(self, batch: Batch) -> None:
+        faces = Neighbours(batch["patches"], batch["corners"].shape[1])
+        corners = faces.gather(batch["corners"])
+        self.centroids = corners.mean(dim=(2, 3))
+        self.corners = corners - self.centroids[:, :, None, None]
+        self.edges = edge_index(batch["patch_graph"])
+
+    @cached_property
+    def features(self) -> Tensor:
+        """[B, P, 16 K]: F_i, the features of a patch's faces end to end."""
+        return face_features(self.corners).flatten(2)
