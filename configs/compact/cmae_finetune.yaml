@@ -1,0 +1,17 @@
+# Fine-tuning of the encoder from compact/cmae.yaml: add --model.encoder CHECKPOINT.
+model:
+  class_path: dental_lightning.training.segmentation.Segmentation
+  init_args:
+    backbone:
+      class_path: dental_lightning.nn.cmae.backbone.DentalCMAE
+      init_args: {width: 96, depth: 4, heads: 3, context_depth: 2, face_width: 48, face_depth: 3}
+    optimiser: muon
+    learning_rate: 4.0e-3
+    warmup: 0.03
+data:
+  init_args:
+    batch_size: 1
+    augmentation: {turn: 15, tilt: 8, scale: [0.92, 1.08], stretch: [0.96, 1.04], shift: 2, mirror: true}
+trainer:
+  max_epochs: 50
+  gradient_clip_val: 1.0

@@ -1,0 +1,49 @@
+"""The `dental-lightning` command."""
+
+import argparse
+import sys
+from collections.abc import Sequence
+
+from dental_lightning import __version__
+from dental_lightning.cli import data
+from dental_lightning.errors import DentalError
+
+_TRAINING = {
+    "fit": "pretrain or fine-tune by a config",
+    "validate": "score a checkpoint on the validation patients",
+    "test": "score a checkpoint on the test scans",
+}
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    """Run a command, and return its exit status."""
+    words = list(sys.argv[1:] if arguments is None else arguments)
+    try:
+        if words and words[0] in _TRAINING:
+            from dental_lightning.training.command import run
+
+            run(words)
+        else:
+            options = _parser().parse_args(words)
+            options.run(options)
+    except BrokenPipeError:  # as under `| head`
+        return 1
+    except (DentalError, OSError) as error:
+        print(f"error: {error}", file=sys.stderr)
+        return 1
+    except KeyboardInterrupt:
+        return 130
+    return 0
+
+
+def _parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(
+        prog="dental-lightning", description="Finds and numbers the teeth on intraoral scans."
+    )
+    parser.add_argument("--version", action="version", version=__version__)
+    commands = parser.add_subparsers(required=True, metavar="COMMAND")
+    for name, purpose in _TRAINING.items():
+        commands.add_parser(name, help=purpose)
+    for module in (data,):
+        module.add_commands(commands)
+    return parser

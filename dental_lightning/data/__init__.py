@@ -1,0 +1,1 @@
+"""Prepared scans, their cache, and the samples drawn from them."""

@@ -1,0 +1,94 @@
+"""Prepared scans on disk, named by their content and settings."""
+
+import json
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import asdict, dataclass
+from pathlib import Path
+
+import platformdirs
+import safetensors.numpy
+from safetensors import SafetensorError, safe_open
+
+from dental_lightning.data.prepare import prepare, prepare_labels
+from dental_lightning.errors import BadFile, blame
+from dental_lightning.files import digest, file_digest, write_whole
+from dental_lightning.mesh.weld import weld
+from dental_lightning.parallel import map_files
+from dental_lightning.preparation import Preparation
+from dental_lightning.scans.alter.variants import altered
+from dental_lightning.scans.scan import ScanFile
+from dental_lightning.scans.summary import Summary, refuse_bad_files, summarise
+
+_VERSION = 1  # raise it whenever reading or preparing gives other arrays
+
+
+@dataclass(frozen=True)
+class CachedScan:
+    file: ScanFile
+    entry: Path
+    summary: Summary
+
+
+class ScanCache:
+    """Entries appear whole or not at all, so a kill or a second run does no harm."""
+
+    def __init__(self, folder: Path | None, preparation: Preparation) -> None:
+        self.folder = folder or platformdirs.user_cache_path("dental-lightning")
+        self.preparation = preparation
+
+    def fill(self, files: Sequence[ScanFile]) -> dict[ScanFile, CachedScan]:
+        """Prepare the scans that are not yet here. One error names all the bad files."""
+        self.folder.mkdir(mode=0o700, parents=True, exist_ok=True)  # it holds patient data
+        found = {file: cached for file in files if (cached := self._look_up(file))}
+        errors = []
+        lacking = [file for file in files if file not in found]
+        for file, outcome in map_files(self._add, lacking, "Preparing"):
+            if isinstance(outcome, BadFile):
+                errors.append(outcome)
+            else:
+                found[file] = outcome
+        refuse_bad_files(errors)
+        return found
+
+    def _add(self, file: ScanFile) -> CachedScan:
+        with blame(file.path):
+            stamps = [self._stamp(path) for path in (file.path, *file.label_files)]
+            digests = [file_digest(path) for path in (file.path, *file.label_files)]
+        for stamp, content in zip(stamps, digests, strict=True):
+            write_whole(stamp, content.encode())
+        if cached := self._open(file, digests):  # a copy, or a file that was only touched
+            return cached
+
+        with blame(file.path):
+            scan = altered(file.load(), file.variant, file.renumber)
+            mesh, sample = prepare(weld(scan.mesh), self.preparation)
+            if scan.labels is not None:
+                sample |= prepare_labels(mesh, scan.mesh, scan.labels)
+        cached = CachedScan(file, self._entry(file, digests), summarise(scan))
+        metadata = {"summary": json.dumps(asdict(cached.summary))}
+        write_whole(cached.entry, safetensors.numpy.save(sample, metadata))
+        return cached
+
+    def _look_up(self, file: ScanFile) -> CachedScan | None:
+        with suppress(OSError):
+            paths = (file.path, *file.label_files)
+            return self._open(file, [self._stamp(path).read_text() for path in paths])
+        return None
+
+    def _open(self, file: ScanFile, digests: list[str]) -> CachedScan | None:
+        entry = self._entry(file, digests)
+        with suppress(OSError, SafetensorError), safe_open(entry, "numpy") as stored:
+            return CachedScan(file, entry, Summary(**json.loads(stored.metadata()["summary"])))
+        return None
+
+    def _entry(self, file: ScanFile, digests: list[str]) -> Path:
+        reading = (file.reader.__module__, file.path.suffix.lower(), file.jaw, file.numbering)
+        changes = (file.variant, file.renumber)
+        return self.folder / "scans" / digest(_VERSION, digests, reading, changes, self.preparation)
+
+    def _stamp(self, path: Path) -> Path:
+        """Where the digest of an untouched file is noted, which spares reading it at every run."""
+        stat = path.stat()
+        state = (str(path.resolve()), stat.st_size, stat.st_mtime_ns, stat.st_ctime_ns)
+        return self.folder / "digests" / digest(state)

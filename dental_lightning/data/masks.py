@@ -1,0 +1,22 @@
+"""Dental-CMAE's views: independent masks over one scan's patches (section 3.2.2)."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from dental_lightning.data.prepare import Sample
+
+
+@dataclass(frozen=True)
+class Masks:
+    """Adds `masks` [branches, P]. Each hides `hidden` patches, and no two are equal."""
+
+    hidden: int
+    branches: int
+
+    def __call__(self, sample: Sample, rng: np.random.Generator) -> Sample:
+        pattern = np.tile(np.arange(len(sample["patches"])) < self.hidden, (self.branches, 1))
+        masks = rng.permuted(pattern, axis=1)
+        while len(np.unique(masks, axis=0)) < self.branches:
+            masks = rng.permuted(pattern, axis=1)
+        return sample | {"masks": masks}

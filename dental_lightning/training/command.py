@@ -1,0 +1,150 @@
+"""`fit`, `validate` and `test`: LightningCLI, with a run folder and the next command to type."""
+
+import logging
+import warnings
+from itertools import pairwise
+from pathlib import Path
+from typing import Any
+
+from jsonargparse import ArgumentError
+from lightning import Trainer
+from lightning.pytorch.cli import LightningArgumentParser, LightningCLI
+from lightning.pytorch.loggers import Logger
+
+from dental_lightning.bundle import check_fit, read_checkpoint
+from dental_lightning.errors import BadFile, DentalError, MissingData
+from dental_lightning.training.configs import find_config, run_name
+from dental_lightning.training.datamodules import ScanDataModule
+from dental_lightning.training.next_step import next_command, synthetic_command
+from dental_lightning.training.pictures import Pictures
+from dental_lightning.training.precision import default_precision
+from dental_lightning.training.run_folder import BestAndLast, RunLogger
+from dental_lightning.training.task import Task
+
+_NOISE = ".*(does not have many workers|LeafSpec|`args` parameter|args parameter is intended)"
+
+
+def run(arguments: list[str]) -> "TrainingCommand":
+    """Run `fit`, `validate` or `test` with the options that follow it."""
+    warnings.filterwarnings("ignore", _NOISE)
+    logging.getLogger("lightning.pytorch.utilities.rank_zero").addFilter(_is_no_advertisement)
+    try:
+        return TrainingCommand(arguments)
+    except ArgumentError as error:
+        raise DentalError(str(error)) from None
+    except MissingData as error:
+        hint = synthetic_command(_values(arguments, "--config"))
+        raise DentalError(f"{error}\nOr try synthetic jaws:\n  {hint}") from None
+
+
+class TrainingCommand(LightningCLI):
+    model: Task
+
+    def __init__(self, arguments: list[str]) -> None:
+        self.first_config = next(iter(_values(arguments, "--config")), "run")
+        arguments = [find_config(word) for word in _separate(arguments)]
+        super().__init__(
+            Task,
+            ScanDataModule,
+            subclass_mode_model=True,
+            subclass_mode_data=True,
+            auto_configure_optimizers=False,
+            seed_everything_default=0,
+            trainer_defaults={
+                "default_root_dir": "runs",
+                "log_every_n_steps": 1,
+                "num_sanity_val_steps": 0,
+            },
+            parser_kwargs={"prog": "dental-lightning", "exit_on_error": False},
+            args=arguments,
+        )
+
+    @staticmethod
+    def subcommands() -> dict[str, set[str]]:
+        commands = LightningCLI.subcommands()
+        return {name: commands[name] | {"weights_only"} for name in ("fit", "validate", "test")}
+
+    def add_arguments_to_parser(self, parser: LightningArgumentParser) -> None:
+        parser.set_defaults({"data": {"class_path": f"{ScanDataModule.__module__}.ScanDataModule"}})
+
+    def _parse_ckpt_path(self) -> None:
+        """Lightning would build classes that a checkpoint names. Here only the config does."""
+
+    @property
+    def options(self) -> Any:
+        return self.config[self.subcommand]
+
+    def before_instantiate_classes(self) -> None:
+        trainer = self.options.trainer
+        trainer.precision = trainer.precision or default_precision(trainer.accelerator)
+        if self.options.ckpt_path and "encoder" in self.options.model.init_args:
+            self.options.model.init_args.encoder = None  # the checkpoint holds all weights
+        if not self.options.ckpt_path and self.subcommand != "fit":
+            raise DentalError(f"{self.subcommand} needs trained weights: add --ckpt_path FILE")
+
+    def instantiate_trainer(self, **kwargs: Any) -> Trainer:
+        if self.options.ckpt_path:
+            self._check_checkpoint(Path(self.options.ckpt_path))
+        trainer = self.config_init[self.subcommand].trainer
+        name = run_name(self.first_config, trainer.default_root_dir)
+        if self.subcommand != "fit":
+            name += f"_{self.subcommand}"
+        # The first logger's folder is the run's.
+        loggers: list[Logger] = [RunLogger(trainer.default_root_dir, name)]
+        loggers += [logger for logger in _listed(trainer.logger) if isinstance(logger, Logger)]
+        callbacks = _listed(trainer.callbacks)
+        if not trainer.fast_dev_run:
+            callbacks.append(Pictures())
+            if trainer.enable_checkpointing is not False:
+                callbacks.append(BestAndLast())
+        return super().instantiate_trainer(logger=loggers, callbacks=callbacks, **kwargs)
+
+    def _check_checkpoint(self, path: Path) -> None:
+        record, _ = read_checkpoint(path)
+        if record.task != self.model.record.task:
+            raise BadFile(
+                path,
+                f"it is of {record.task}, and the config is for {self.model.record.task}. "
+                "--model.encoder starts from a pretrained encoder",
+            )
+        check_fit(record, self.model.record.backbone, path)
+
+    def _prepare_subcommand_kwargs(self, subcommand: str) -> dict[str, Any]:
+        return super()._prepare_subcommand_kwargs(subcommand) | {"weights_only": True}
+
+    def after_fit(self) -> None:
+        folder = Path(self.trainer.log_dir or "")
+        if self.trainer.is_global_zero and (folder / "checkpoints").is_dir():
+            command = next_command(
+                self.first_config, self.options, self.model, self.datamodule, folder
+            )
+            print(f"The run is in {folder}. Next:\n  {command}")
+
+    def after_test(self) -> None:
+        folder = self.trainer.log_dir
+        if self.trainer.is_global_zero:
+            print(f"The figures and pictures are in {folder}")
+
+    after_validate = after_test
+
+
+def _separate(arguments: list[str]) -> list[str]:
+    """`--config=FILE` as two words."""
+    return [
+        part
+        for word in arguments
+        for part in (word.split("=", 1) if word.startswith("--config=") else [word])
+    ]
+
+
+def _values(arguments: list[str], option: str) -> list[str]:
+    words = _separate(arguments)
+    return [value for word, value in pairwise(words) if word in (option, option[1:3])]
+
+
+def _listed(value: Any) -> list[Any]:
+    return list(value) if isinstance(value, list | tuple) else [value] if value else []
+
+
+def _is_no_advertisement(record: logging.LogRecord) -> bool:
+    return "Tip:" not in record.getMessage()

@@ -1,0 +1,127 @@
+"""Supervised training and scoring of any backbone."""
+
+from pathlib import Path
+from typing import Any, Literal
+
+import torch
+import torch.nn.functional as F
+from PIL import Image
+from torch import Tensor
+
+from dental_lightning.bundle import check_fit, load_weights, read_checkpoint, weights_under
+from dental_lightning.errors import BadFile, DentalError
+from dental_lightning.mesh.surface import Mesh
+from dental_lightning.metrics import ScanConfusions, split_scores, tooth_iou
+from dental_lightning.nn.backbone import Backbone, Batch, Prediction
+from dental_lightning.nn.losses import generalized_dice_loss, side_loss, soft_dice_loss
+from dental_lightning.render.pictures import numbered_teeth, side_by_side
+from dental_lightning.render.view import View
+from dental_lightning.scans.scan import Part
+from dental_lightning.teeth import FDI, JAWS
+from dental_lightning.training.task import Task
+
+
+class Segmentation(Task):
+    """Gives each face one of 17 classes.
+
+    Args:
+        backbone: The network.
+        encoder: A pretraining checkpoint to take the encoder from.
+        dice: The kind of Dice loss.
+        cross_entropy_weight: The weight of cross-entropy beside it.
+        side_weight: The weight of the loss for the jaw and the teeth's centres.
+    """
+
+    uses_labels = True
+    monitor = ("val/miou", "max")
+
+    def __init__(
+        self,
+        backbone: Backbone,
+        encoder: str | None = None,
+        dice: Literal["soft", "generalized"] = "soft",
+        cross_entropy_weight: float = 1.0,
+        side_weight: float = 0.5,
+        **kwargs: Any,
+    ) -> None:
+        super().__init__(backbone, **kwargs)
+        self.backbone = backbone
+        self.dice_loss = soft_dice_loss if dice == "soft" else generalized_dice_loss
+        self.cross_entropy_weight, self.side_weight = cross_entropy_weight, side_weight
+        self.confusions = ScanConfusions()
+        self.origin = "Training from scratch: no --model.encoder was given."
+        if encoder:
+            self._load_encoder(Path(encoder).expanduser())
+
+    def _load_encoder(self, path: Path) -> None:
+        record, checkpoint = read_checkpoint(path)
+        check_fit(record, self.record.backbone, path, self.backbone.head_settings)
+        if not (weights := weights_under("encoder.", checkpoint)):
+            raise BadFile(path, "it is not a pretraining checkpoint; --ckpt_path resumes a run")
+        load_weights(self.backbone.encoder, weights, path)
+        self.record.pretrained_on = record.pretrained_on
+        self.origin = f"Fine-tuning the encoder of {path}."
+
+    def forward(self, batch: Batch) -> Prediction:
+        return self.backbone(batch)
+
+    def losses(self, batch: Batch) -> dict[str, Tensor]:
+        prediction, labels = self(batch), batch["labels"]
+        if not self.training:
+            self.confusions.update(prediction.logits.argmax(-1), batch["truth"], batch["scan"])
+        log_probabilities = prediction.logits.log_softmax(-1)
+        entropy = F.nll_loss(log_probabilities.flatten(0, 1), labels.flatten())
+        dice = self.dice_loss(log_probabilities.exp(), labels)
+        side = side_loss(prediction, batch["corners"].mean(2), labels, batch["lower"])
+        loss = dice + self.cross_entropy_weight * entropy + self.side_weight * side
+        return {"loss": loss, "dice": dice, "cross_entropy": entropy, "side": side}
+
+    def draw(self, batch: Batch) -> Image.Image:
+        view = View(Mesh.of_corners(batch["corners"][0].cpu().numpy()))
+        numbers = FDI[JAWS[int(batch["lower"][0])]]
+        classes = {"truth": batch["labels"][0], "prediction": self(batch).logits[0].argmax(-1)}
+        return side_by_side({k: numbered_teeth(view, numbers[v.cpu()]) for k, v in classes.items()})
+
+    def on_fit_start(self) -> None:
+        super().on_fit_start()
+        self._unseen("val")
+        if not self.trainer.ckpt_path:
+            self.print(self.origin)
+
+    def on_validation_epoch_end(self) -> None:
+        self._log_scores("val")
+
+    def on_test_epoch_end(self) -> None:
+        self._log_scores("test")
+
+    def _unseen(self, part: Part) -> Tensor:
+        seen = self.record.seen
+        unseen = [scan.summary.identity not in seen for scan in self.scans(part)]
+        if unseen and not any(unseen):
+            raise DentalError(
+                f"These weights have learnt from every {part} scan, so no figure would be honest. "
+                "Use the data.seed, data.split and fractions that they were trained with."
+            )
+        return torch.tensor(unseen)
+
+    def _log_scores(self, part: Part) -> None:
+        numbers, confusions = self.confusions.compute()
+        self.confusions.reset()
+        figures = {}
+        if not (unseen := self._unseen(part)[numbers]).all():
+            figures = {f"{name}_with_seen": v for name, v in split_scores(confusions).items()}
+            if not self.trainer.current_epoch or part == "test":
+                self.print(
+                    f"These weights have learnt from {(~unseen).sum()} of the {len(unseen)} {part} "
+                    "scans. Only the figures marked 'with_seen' count those."
+                )
+        numbers, confusions = numbers[unseen], confusions[unseen]
+        figures |= split_scores(confusions)
+        if part == "test":
+            lower = torch.tensor([self.scans(part)[n].summary.teeth[0] > 30 for n in numbers])
+            figures |= {f"iou_{n}": iou for n, iou in tooth_iou(confusions, lower).items()}
+        for name, value in figures.items():
+            # Every process holds the same value by now.
+            self.log(
+                f"{part}/{name}", value, prog_bar=name == "miou", sync_dist=True, reduce_fx="max"
+            )
