@@ -1,0 +1,18 @@
+# Fine-tuning of the encoder from compact/mecsegnet.yaml: add --model.encoder CHECKPOINT.
+model:
+  class_path: dental_lightning.training.segmentation.Segmentation
+  init_args:
+    backbone:
+      class_path: dental_lightning.nn.mecsegnet.backbone.MECSegNet
+      init_args: {widths: [32, 64, 96], neighbours: 12, attention_depth: 3, head_width: 64}
+    dice: generalized
+    optimiser: muon
+    learning_rate: 4.0e-3
+    warmup: 0.03
+data:
+  init_args:
+    batch_size: 2
+    augmentation: {turn: 15, tilt: 8, scale: [0.92, 1.08], stretch: [0.96, 1.04], shift: 2, mirror: true}
+trainer:
+  max_epochs: 50
+  gradient_clip_val: 1.0

@@ -1,0 +1,1 @@
+"""MECSegNet, the dual-stream network with multi-encoding contrastive learning."""
