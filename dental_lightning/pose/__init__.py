@@ -1,0 +1,1 @@
+"""The units, winding and frame of a raw scan, and a first word on its jaw."""

@@ -1,0 +1,76 @@
+"""Training of the pose network. Its scans must lie in the frame, as `data.variants` do."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import torch
+import torch.nn.functional as F
+from scipy.spatial.transform import Rotation
+from torch import Tensor
+
+from dental_lightning.data.prepare import Sample
+from dental_lightning.mesh.surface import Mesh
+from dental_lightning.nn.backbone import Batch
+from dental_lightning.nn.posenet import PoseGuess, PoseNet
+from dental_lightning.pose.cloud import sample_cloud
+from dental_lightning.training.task import Task
+
+
+@dataclass(frozen=True)
+class TurnedClouds:
+    """Several clouds of a scan, turned as prediction meets them: half onto their principal axes,
+    half to near the frame."""
+
+    points: int
+    clouds: int
+
+    def __call__(self, sample: Sample, rng: np.random.Generator) -> Sample:
+        mesh = Mesh.of_corners(sample["corners"])
+        views = []
+        for _ in range(self.clouds):
+            cloud = sample_cloud(mesh, self.points, rng)
+            start = rng.choice(cloud.principal_frames()) if rng.random() < 0.6 else np.eye(3)
+            turn = (
+                Rotation.from_rotvec(rng.normal(0, rng.choice([0.05, 0.25]), 3)).as_matrix() @ start
+            )
+            views.append(
+                {
+                    "points": cloud.points @ turn.T,
+                    "normals": cloud.normals @ turn.T,
+                    "axes": turn.T[1:],
+                    "places": cloud.points,
+                    "tooth": sample["labels"][cloud.faces] > 0,
+                    "log_radius": np.log(cloud.radius),
+                    "lower": sample["lower"],
+                }
+            )
+        return {key: np.array([view[key] for view in views], np.float32) for key in views[0]}
+
+
+class PoseTraining(Task):
+    """Teaches a PoseNet the frame, the size and the jaw.
+
+    Args:
+        backbone: The network.
+        clouds: Clouds drawn from each scan that is read.
+    """
+
+    uses_labels = True
+
+    def __init__(self, backbone: PoseNet, clouds: int = 4, **kwargs: Any) -> None:
+        super().__init__(backbone, **kwargs)
+        self.backbone = backbone
+        self.views = [TurnedClouds(backbone.points, clouds)]
+
+    def losses(self, batch: Batch) -> dict[str, Tensor]:
+        true = {key: value.flatten(0, 1) for key, value in batch.items() if key != "scan"}
+        guess: PoseGuess = self.backbone(true["points"], true["normals"])
+        terms = {
+            "axes": (guess.axes - true["axes"]).norm(dim=-1).mean(),
+            "size": F.l1_loss(guess.log_radius, true["log_radius"]),
+            "jaw": 0.2 * F.binary_cross_entropy_with_logits(guess.lower, true["lower"]),
+            "tooth": 0.5 * F.binary_cross_entropy_with_logits(guess.tooth, true["tooth"]),
+            "places": F.l1_loss(guess.places, true["places"]),
+        }
+        return {"loss": torch.stack(list(terms.values())).sum()} | terms
