@@ -1,7 +1,10 @@
 """Writing files whole or not at all, and telling files apart by content."""
 
+import csv
 import hashlib
+import io
 import uuid
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 
@@ -13,6 +16,17 @@ def write_whole(path: Path, content: bytes) -> None:
         draft.replace(path)
     finally:
         draft.unlink(missing_ok=True)
+
+
+def write_csv(path: Path, rows: Sequence[Mapping[str, object]], columns: Sequence[str]) -> None:
+    """A table in which a spreadsheet takes no text for a formula."""
+    text = io.StringIO()
+    table = csv.writer(text)
+    for cells in [columns, *([row.get(column, "") for column in columns] for row in rows)]:
+        table.writerow(
+            f"'{c}" if isinstance(c, str) and c.startswith((*"=+-@\t\r",)) else c for c in cells
+        )
+    write_whole(path, text.getvalue().encode(errors="backslashreplace"))
 
 
 def file_digest(path: Path) -> str:

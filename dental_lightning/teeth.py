@@ -19,6 +19,8 @@ FDI: dict[Jaw, np.ndarray] = {
     "upper": np.array([0, *range(18, 10, -1), *range(21, 29)]),
     "lower": np.array([0, *range(38, 30, -1), *range(41, 49)]),
 }
+NUMBERS = np.union1d(FDI["upper"], FDI["lower"])
+"""Every label, rising from 0."""
 MIRRORED = np.array([0, *range(16, 0, -1)])
 """The class that each class becomes in a mirror."""
 

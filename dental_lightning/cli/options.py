@@ -8,11 +8,13 @@ Commands: TypeAlias = "argparse._SubParsersAction[argparse.ArgumentParser]"
 
 
 def add_command(
-    commands: Commands, name: str, run: Callable[[argparse.Namespace], None]
+    commands: Commands, name: str, run: Callable[[argparse.Namespace], None], further: str = ""
 ) -> argparse.ArgumentParser:
-    """A command, described by its function's docstring."""
-    parser = commands.add_parser(name, help=run.__doc__, description=run.__doc__)
-    parser.set_defaults(run=run)
+    """A command, described by its function's docstring. `further` tells what it passes on."""
+    parser = commands.add_parser(
+        name, help=run.__doc__, description=run.__doc__, epilog=further, allow_abbrev=False
+    )
+    parser.set_defaults(run=run, passes_on=bool(further))
     return parser
 
 

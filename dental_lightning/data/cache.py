@@ -3,21 +3,22 @@
 import json
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 
 import platformdirs
 import safetensors.numpy
 from safetensors import SafetensorError, safe_open
 
-from dental_lightning.data.prepare import prepare, prepare_labels
+from dental_lightning.data.prepare import Sample, prepare, prepare_labels
 from dental_lightning.errors import BadFile, blame
 from dental_lightning.files import digest, file_digest, write_whole
 from dental_lightning.mesh.weld import weld
 from dental_lightning.parallel import map_files
+from dental_lightning.pose.estimate import above_base, estimate_pose, pose_model
 from dental_lightning.preparation import Preparation
 from dental_lightning.scans.alter.variants import altered
-from dental_lightning.scans.scan import ScanFile
+from dental_lightning.scans.scan import Scan, ScanFile
 from dental_lightning.scans.summary import Summary, refuse_bad_files, summarise
 
 _VERSION = 1  # raise it whenever reading or preparing gives other arrays
@@ -61,14 +62,24 @@ class ScanCache:
             return cached
 
         with blame(file.path):
-            scan = altered(file.load(), file.variant, file.renumber)
-            mesh, sample = prepare(weld(scan.mesh), self.preparation)
-            if scan.labels is not None:
-                sample |= prepare_labels(mesh, scan.mesh, scan.labels)
+            scan = file.load()
+            sample = self._prepare(scan, file)
         cached = CachedScan(file, self._entry(file, digests), summarise(scan))
         metadata = {"summary": json.dumps(asdict(cached.summary))}
         write_whole(cached.entry, safetensors.numpy.save(sample, metadata))
         return cached
+
+    def _prepare(self, scan: Scan, file: ScanFile) -> Sample:
+        if file.raw:
+            scan = replace(scan, mesh=estimate_pose(weld(scan.mesh)).apply(scan.mesh))
+        scan = altered(scan, file.variant, file.renumber)
+        welded = weld(scan.mesh)
+        mesh, sample = prepare(
+            welded.select(above_base(welded)) if file.raw else welded, self.preparation
+        )
+        if scan.labels is not None:
+            sample |= prepare_labels(mesh, scan.mesh, scan.labels)
+        return sample
 
     def _look_up(self, file: ScanFile) -> CachedScan | None:
         with suppress(OSError):
@@ -84,7 +95,7 @@ class ScanCache:
 
     def _entry(self, file: ScanFile, digests: list[str]) -> Path:
         reading = (file.reader.__module__, file.path.suffix.lower(), file.jaw, file.numbering)
-        changes = (file.variant, file.renumber)
+        changes = (file.variant, file.renumber, *([pose_model().version] if file.raw else []))
         return self.folder / "scans" / digest(_VERSION, digests, reading, changes, self.preparation)
 
     def _stamp(self, path: Path) -> Path:

@@ -79,11 +79,13 @@ class Mesh:
 
     def edges(self) -> tuple[np.ndarray, np.ndarray]:
         """The distinct edges [E, 2], and each face's edges [F, 3], edge i starting at corner i."""
+        distinct, of_face = np.unique(self.edge_keys(), return_inverse=True)
+        return np.stack(np.divmod(distinct, len(self.vertices)), axis=1), of_face.reshape(-1, 3)
+
+    def edge_keys(self) -> np.ndarray:
+        """[F, 3]: a number for each edge of each face, the same from either side."""
         start, end = self.faces, np.roll(self.faces, -1, axis=1)
-        count = len(self.vertices)
-        keys = np.minimum(start, end).astype(np.int64) * count + np.maximum(start, end)
-        distinct, of_face = np.unique(keys, return_inverse=True)
-        return np.stack(np.divmod(distinct, count), axis=1), of_face.reshape(-1, 3)
+        return np.minimum(start, end).astype(np.int64) * len(self.vertices) + np.maximum(start, end)
 
 
 def join(*meshes: Mesh) -> Mesh:

@@ -8,13 +8,18 @@ from dental_lightning.mesh.surface import Mesh
 
 def weld(mesh: Mesh) -> Mesh:
     """One vertex for each position, and no degenerate or repeated face."""
+    return weld_keeping(mesh)[0]
+
+
+def weld_keeping(mesh: Mesh) -> tuple[Mesh, np.ndarray]:
+    """The welded mesh, and for each of its faces the one of `mesh` that it is."""
     vertices, renumbered = distinct_points(mesh.vertices)
     joined = Mesh(vertices, renumbered[mesh.faces])
     first, _ = _distinct_rows(np.sort(joined.faces, axis=1))
     kept = first[joined.areas[first] > 0]
     if not len(kept):
         raise BadScan("no face has any area")
-    return joined.select(kept)
+    return joined.select(kept), kept
 
 
 def distinct_points(points: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

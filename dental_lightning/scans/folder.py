@@ -2,11 +2,13 @@
 
 import re
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 
 from dental_lightning.errors import BadFile, blame
 from dental_lightning.mesh.read import READERS, read_mesh
-from dental_lightning.scans.labels import json_labels, on_faces, read_label_file, to_fdi
+from dental_lightning.scans import results
+from dental_lightning.scans.labels import on_faces, read_label_file, to_fdi, with_label_file
 from dental_lightning.scans.scan import DataSet, Part, Scan, ScanFile
 from dental_lightning.teeth import Jaw
 
@@ -29,16 +31,24 @@ def find(root: Path, paths: list[Path], numbering: str) -> DataSet:
     for path in paths:
         if path.suffix.lower() not in READERS:
             continue
-        labels = label_files.get(path.with_suffix(""))
-        patient, jaw = _patient_and_jaw(path, root)
-        if labels:
-            with suppress(BadFile):  # loading the scan reports it, along with all the others
-                patient = str(read_label_file(labels).get("id_patient") or patient)
+        patient, jaw = patient_and_jaw(path.absolute())
         folders = (name.lower() for name in path.relative_to(root).parent.parts)
         part = next((_PART_FOLDERS[name] for name in folders if name in _PART_FOLDERS), None)
-        files.append(
-            ScanFile(path, patient, load, (labels,) if labels else (), jaw, part, numbering)
-        )
+        file = ScanFile(path, patient, load, (), jaw, part, numbering, raw=True)
+        if results.is_in_result(path):
+            if path.name != results.MESH:
+                continue
+            beside = (path.with_name(name) for name in (results.LABELS, results.REPORT))
+            file = replace(
+                file, reader=results.load, label_files=tuple(filter(Path.is_file, beside))
+            )
+        elif labels := label_files.get(path.with_suffix("")):
+            file = replace(file, label_files=(labels,))
+        if file.label_files:
+            with suppress(BadFile):  # loading the scan reports it, along with all the others
+                stated = read_label_file(file.label_files[0]).get("id_patient")
+                file = replace(file, patient=str(stated or patient))
+        files.append(file)
     has_split = any(file.part == "test" for file in files)
     return DataSet(NAME, root, files, "its own test folder" if has_split else None)
 
@@ -46,9 +56,7 @@ def find(root: Path, paths: list[Path], numbering: str) -> DataSet:
 def load(file: ScanFile) -> Scan:
     content = read_mesh(file.path)
     if file.label_files:
-        return Scan(
-            content.mesh, json_labels(file.label_files[0], content, file.numbering, file.jaw)
-        )
+        return with_label_file(content, file.label_files[0], file.numbering, file.jaw)
     with blame(file.path):
         if "Label" in content.face_data:
             numbers = to_fdi(content.face_data["Label"], file.numbering, file.jaw)
@@ -56,13 +64,14 @@ def load(file: ScanFile) -> Scan:
         for name in ("Universal_ID", "PredictedID"):
             if name in content.vertex_data:
                 numbers = to_fdi(content.vertex_data[name], "universal", file.jaw)
-                return Scan(content.mesh, on_faces(content, numbers, "vertices"))
+                return Scan(content.mesh, on_faces(content, numbers, "vertices"), numbers)
     return Scan(content.mesh, None)
 
 
-def _patient_and_jaw(path: Path, root: Path) -> tuple[str, Jaw | None]:
+def patient_and_jaw(path: Path) -> tuple[str, Jaw | None]:
+    """The stem without its jaw word, or else the folder's name; and the jaw that the word names."""
     jaw: Jaw | None = None
     if word := _JAW_WORD.search(path.stem):
         jaw = "upper" if (word[1] or word[2]).lower() in ("upper", "maxill", "u") else "lower"
     rest = _JAW_WORD.sub("", path.stem).strip(" _-.")
-    return rest or path.relative_to(root).parent.as_posix(), jaw
+    return rest or path.parent.name, jaw

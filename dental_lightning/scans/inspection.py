@@ -15,9 +15,7 @@ from dental_lightning.teeth import FDI
 
 def inspect(data_sets: list[DataSet], splitting: Splitting) -> Iterator[str]:
     """Yield the lines of a report on the good scans, then raise if there are bad ones."""
-    files = [file for data_set in data_sets for file in data_set.files]
-    outcomes = dict(map_files(_read, files, "Reading"))
-    summaries = {file: found for file, found in outcomes.items() if isinstance(found, Summary)}
+    summaries, bad = read_summaries(data_sets)
     good = [replace(s, files=[file for file in s.files if file in summaries]) for s in data_sets]
 
     for split in split_all(good, summaries, splitting):
@@ -38,7 +36,14 @@ def inspect(data_sets: list[DataSet], splitting: Splitting) -> Iterator[str]:
                     "    "
                     + " ".join(f"{number}:{counts[number]:<4}" for number in numbers[1:]).rstrip()
                 )
-    refuse_bad_files([found for found in outcomes.values() if isinstance(found, BadFile)])
+    refuse_bad_files(bad)
+
+
+def read_summaries(data_sets: list[DataSet]) -> tuple[dict[ScanFile, Summary], list[BadFile]]:
+    files = [file for data_set in data_sets for file in data_set.files]
+    outcomes = dict(map_files(_read, files, "Reading"))
+    summaries = {file: found for file, found in outcomes.items() if isinstance(found, Summary)}
+    return summaries, [found for found in outcomes.values() if isinstance(found, BadFile)]
 
 
 def _read(file: ScanFile) -> Summary:

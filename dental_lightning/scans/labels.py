@@ -9,7 +9,8 @@ import numpy as np
 from dental_lightning.errors import BadScan, blame
 from dental_lightning.mesh.formats.content import MeshFile
 from dental_lightning.mesh.transfer import vertex_to_face_labels
-from dental_lightning.teeth import FDI, Jaw, jaw_of
+from dental_lightning.scans.scan import Scan
+from dental_lightning.teeth import FDI, NUMBERS, Jaw, jaw_of
 
 Numbering = Literal["fdi", "universal", "arch14", "arch16"]
 
@@ -27,7 +28,7 @@ def to_fdi(labels: Any, numbering: str, jaw: Jaw | None) -> np.ndarray:
         raise BadScan("the labels are not a flat list of numbers")
 
     if numbering == "fdi":
-        known = numbers = np.union1d(FDI["upper"], FDI["lower"])
+        known = numbers = NUMBERS
         if len(milk := np.intersect1d(values, _MILK_TEETH)):
             raise BadScan(f"the labels hold milk teeth ({milk[0]:g}), which are out of scope")
     else:
@@ -61,8 +62,8 @@ def read_label_file(path: Path) -> dict[str, Any]:
         return content
 
 
-def json_labels(path: Path, content: MeshFile, numbering: str, jaw: Jaw | None) -> np.ndarray:
-    """FDI numbers for each face, from a label file's numbers for each vertex."""
+def with_label_file(content: MeshFile, path: Path, numbering: str, jaw: Jaw | None) -> Scan:
+    """The mesh under a label file's numbers for each vertex."""
     record = read_label_file(path)
     with blame(path):
         if "labels" not in record:
@@ -70,7 +71,8 @@ def json_labels(path: Path, content: MeshFile, numbering: str, jaw: Jaw | None) 
         stated = str(record.get("jaw")).strip().lower()
         if stated in FDI:
             jaw = "upper" if stated == "upper" else "lower"
-        return on_faces(content, to_fdi(record["labels"], numbering, jaw), "vertices")
+        numbers = to_fdi(record["labels"], numbering, jaw)
+        return Scan(content.mesh, on_faces(content, numbers, "vertices"), numbers)
 
 
 def on_faces(

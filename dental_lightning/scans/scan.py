@@ -16,10 +16,14 @@ PARTS: tuple[Part, ...] = ("train", "val", "test")
 
 @dataclass(frozen=True)
 class Scan:
-    """A mesh with, if it is labelled, an FDI number for each face."""
+    """A mesh with, if it is labelled, an FDI number for each face.
+
+    `vertex_labels` are there if the file holds its labels that way.
+    """
 
     mesh: Mesh
     labels: np.ndarray | None
+    vertex_labels: np.ndarray | None = None
 
 
 @dataclass(frozen=True)
@@ -44,6 +48,7 @@ class ScanFile:
         jaw: The jaw that the file's name states.
         part: The part that the data set's own split puts it in.
         numbering: The scheme of its labels.
+        raw: Whether it may lie in any pose and unit.
         variant: Above 0, the seed of the changes that make a harder jaw of it.
         renumber: Corrections to its labels, as pairs of the wrong and the right number.
     """
@@ -55,6 +60,7 @@ class ScanFile:
     jaw: Jaw | None = None
     part: Part | None = None
     numbering: str = "fdi"
+    raw: bool = False
     variant: int = 0
     renumber: tuple[tuple[int, int], ...] = ()
 

@@ -25,7 +25,9 @@ class Summary:
 
 
 def summarise(scan: Scan) -> Summary:
-    corners = scan.mesh.corners.astype(np.float32)
+    # A layout may swap and flip axes, and must not hide a copy by that.
+    x, y, z = np.abs(scan.mesh.vertices.astype(np.float32)).view(np.uint32).T
+    corners = (x + y + z)[scan.mesh.faces]
     teeth = [] if scan.labels is None else np.setdiff1d(scan.labels, 0).tolist()
     return Summary(hashlib.sha256(corners.tobytes()).hexdigest()[:32], len(corners), teeth)
 

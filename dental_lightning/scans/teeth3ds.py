@@ -6,7 +6,7 @@ from typing import Literal
 
 from dental_lightning.errors import BadFile, DentalError
 from dental_lightning.mesh.read import read_mesh
-from dental_lightning.scans.labels import json_labels
+from dental_lightning.scans.labels import with_label_file
 from dental_lightning.scans.scan import DataSet, Part, Scan, ScanFile, some
 from dental_lightning.teeth import JAWS
 
@@ -64,7 +64,7 @@ def load(file: ScanFile) -> Scan:
     content = read_mesh(file.path)
     if not file.label_files:
         return Scan(content.mesh, None)
-    return Scan(content.mesh, json_labels(file.label_files[0], content, "fdi", file.jaw))
+    return with_label_file(content, file.label_files[0], "fdi", file.jaw)
 
 
 def _is_mesh(path: Path) -> bool:

@@ -1,40 +1,44 @@
 """`fit`, `validate` and `test`: LightningCLI, with a run folder and the next command to type."""
 
-import logging
-import warnings
 from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
+import torch
+import yaml
 from jsonargparse import ArgumentError
 from lightning import Trainer
 from lightning.pytorch.cli import LightningArgumentParser, LightningCLI
 from lightning.pytorch.loggers import Logger
+from lightning.pytorch.utilities.exceptions import MisconfigurationException
 
-from dental_lightning.bundle import check_fit, read_checkpoint
+from dental_lightning.bundle.checkpoint import check_fit, read_checkpoint
 from dental_lightning.errors import BadFile, DentalError, MissingData
 from dental_lightning.training.configs import find_config, run_name
 from dental_lightning.training.datamodules import ScanDataModule
+from dental_lightning.training.messages import plain_error, quieten
 from dental_lightning.training.next_step import next_command, synthetic_command
 from dental_lightning.training.pictures import Pictures
 from dental_lightning.training.precision import default_precision
 from dental_lightning.training.run_folder import BestAndLast, RunLogger
 from dental_lightning.training.task import Task
 
-_NOISE = ".*(does not have many workers|LeafSpec|`args` parameter|args parameter is intended)"
-
 
 def run(arguments: list[str]) -> "TrainingCommand":
     """Run `fit`, `validate` or `test` with the options that follow it."""
-    warnings.filterwarnings("ignore", _NOISE)
-    logging.getLogger("lightning.pytorch.utilities.rank_zero").addFilter(_is_no_advertisement)
+    quieten()
     try:
-        return TrainingCommand(arguments)
+        command = TrainingCommand(arguments)
     except ArgumentError as error:
-        raise DentalError(str(error)) from None
+        raise plain_error(error) from None
     except MissingData as error:
         hint = synthetic_command(_values(arguments, "--config"))
         raise DentalError(f"{error}\nOr try synthetic jaws:\n  {hint}") from None
+    if torch.distributed.is_available() and torch.distributed.is_initialized():
+        # Left to the interpreter's exit, gloo's threads can abort a process that has done well.
+        command.trainer.strategy.barrier()
+        torch.distributed.destroy_process_group()
+    return command
 
 
 class TrainingCommand(LightningCLI):
@@ -77,10 +81,17 @@ class TrainingCommand(LightningCLI):
     def before_instantiate_classes(self) -> None:
         trainer = self.options.trainer
         trainer.precision = trainer.precision or default_precision(trainer.accelerator)
-        if self.options.ckpt_path and "encoder" in self.options.model.init_args:
-            self.options.model.init_args.encoder = None  # the checkpoint holds all weights
+        if self.options.ckpt_path:  # it holds all weights
+            for key in {"encoder", "weights"} & set(self.options.model.init_args.keys()):
+                self.options.model.init_args[key] = None
         if not self.options.ckpt_path and self.subcommand != "fit":
             raise DentalError(f"{self.subcommand} needs trained weights: add --ckpt_path FILE")
+
+    def instantiate_classes(self) -> None:
+        try:
+            super().instantiate_classes()
+        except (ValueError, MisconfigurationException) as error:
+            raise plain_error(error) from None
 
     def instantiate_trainer(self, **kwargs: Any) -> Trainer:
         if self.options.ckpt_path:
@@ -111,6 +122,13 @@ class TrainingCommand(LightningCLI):
 
     def _prepare_subcommand_kwargs(self, subcommand: str) -> dict[str, Any]:
         return super()._prepare_subcommand_kwargs(subcommand) | {"weights_only": True}
+
+    def before_fit(self) -> None:
+        settings = yaml.safe_load(self._parser(self.subcommand).dump(self.options))
+        for logger in self.trainer.loggers:
+            logger.log_hyperparams({type(self.model).__name__: settings})
+
+    before_validate = before_test = before_fit
 
     def after_fit(self) -> None:
         folder = Path(self.trainer.log_dir or "")
@@ -144,7 +162,3 @@ def _values(arguments: list[str], option: str) -> list[str]:
 
 def _listed(value: Any) -> list[Any]:
     return list(value) if isinstance(value, list | tuple) else [value] if value else []
-
-
-def _is_no_advertisement(record: logging.LogRecord) -> bool:
-    return "Tip:" not in record.getMessage()

@@ -28,7 +28,7 @@ class ScanDataModule(LightningDataModule):
 
     Args:
         root: A folder, or a list of folders.
-        batch_size: Scans in a batch, for each process.
+        batch_size: Training scans in a batch, for each process.
         split: Which official split of Teeth3DS; by default the challenge's.
         numbering: The scheme of a plain folder's labels.
         seed: Picks the patients to hold out. It is apart from the seed of training.
@@ -92,6 +92,7 @@ class ScanDataModule(LightningDataModule):
         self.renumber, self.variants = renumber or {}, variants
         self.cache_dir = Path(cache_dir).expanduser() if cache_dir else None
         self.parts: dict[Part, list[CachedScan]] = {}
+        self._first_epoch = 0
 
     def prepare_data(self) -> None:
         """Fill the cache, in one process of each machine."""
@@ -138,6 +139,13 @@ class ScanDataModule(LightningDataModule):
             for _ in range(self.severe_repeats if file.path.stem in self.severe else self.repeats)
         ]
 
+    def state_dict(self) -> dict[str, int]:
+        return {"next_epoch": self._trainer.current_epoch + 1}
+
+    def load_state_dict(self, state_dict: dict[str, int]) -> None:
+        # Workers start to fetch before Lightning tells a resumed run's sampler its epoch.
+        self._first_epoch = state_dict["next_epoch"]
+
     def train_dataloader(self) -> DataLoader:
         return self._loader(self._training_scans(), training=True)
 
@@ -156,12 +164,13 @@ class ScanDataModule(LightningDataModule):
         sampler = EpochSampler(
             dataset, trainer.world_size, trainer.global_rank, training, seed % 2**32
         )
+        sampler.set_epoch(self._first_epoch)
         on_gpu = trainer.strategy.root_device.type == "cuda"
         spare = min(8, cores() // trainer.num_devices - 1) if on_gpu else 0
         workers = max(0, spare if self.workers is None else self.workers)
         return DataLoader(
             dataset,
-            self.batch_size,
+            self.batch_size if training else 1,  # so that no figure depends on the batch size
             sampler=sampler,
             num_workers=workers,
             persistent_workers=workers > 0,

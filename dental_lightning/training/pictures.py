@@ -1,9 +1,10 @@
-"""Pictures of a run, in its folder."""
+"""Pictures of a run, in its folder and in any logger that takes them."""
 
 from pathlib import Path
 from typing import Any
 
 from lightning import Callback, LightningModule, Trainer
+from PIL import Image
 
 from dental_lightning.files import write_whole
 from dental_lightning.nn.backbone import Batch
@@ -12,14 +13,16 @@ from dental_lightning.scans.scan import Part
 from dental_lightning.training.task import Task
 
 _BATCHES = 3
-_EVERY_EPOCHS = 10
+_TIMES = 10  # in a run, at the most
 
 
 class Pictures(Callback):
-    """Draws a scan of each of the first batches, every ten epochs and at the end."""
+    """Draws the task's charts and a scan of each first batch, now and then and at the end."""
 
     def setup(self, trainer: Trainer, pl_module: LightningModule, stage: str) -> None:
-        self.folder = Path(trainer.log_dir or trainer.default_root_dir, "pictures")
+        assert isinstance(pl_module, Task)
+        self.task, self.folder = pl_module, Path(trainer.log_dir or "", "pictures")
+        self.part: Part = "test" if stage == "test" else "val"
 
     def on_validation_batch_end(
         self,
@@ -30,29 +33,30 @@ class Pictures(Callback):
         batch_idx: int,
         dataloader_idx: int = 0,
     ) -> None:
-        epochs = trainer.current_epoch + 1
-        is_last = trainer.should_stop or epochs == trainer.max_epochs or trainer.state.fn != "fit"
-        if is_last or epochs % _EVERY_EPOCHS == 0:
-            self._draw(trainer, pl_module, "val", batch, batch_idx)
+        if batch_idx < _BATCHES and self._is_due(trainer):
+            with trainer.precision_plugin.forward_context():
+                picture = self.task.draw(batch)
+            if picture:
+                self._keep(trainer, str(batch_idx), picture)
 
-    def on_test_batch_end(
-        self,
-        trainer: Trainer,
-        pl_module: LightningModule,
-        outputs: Any,
-        batch: Batch,
-        batch_idx: int,
-        dataloader_idx: int = 0,
-    ) -> None:
-        self._draw(trainer, pl_module, "test", batch, batch_idx)
+    def on_validation_end(self, trainer: Trainer, pl_module: LightningModule) -> None:
+        if self._is_due(trainer):
+            for name, chart in self.task.charts().items():
+                self._keep(trainer, name, chart)
 
-    def _draw(
-        self, trainer: Trainer, task: LightningModule, part: Part, batch: Batch, place: int
-    ) -> None:
-        assert isinstance(task, Task)
-        if place >= _BATCHES or trainer.sanity_checking or not trainer.is_global_zero:
-            return
-        with trainer.precision_plugin.forward_context():
-            picture = task.draw(batch)
-        if picture:
-            write_whole(self.folder / f"{part}_{place}.png", png(picture))
+    on_test_batch_end, on_test_end = on_validation_batch_end, on_validation_end
+
+    def _is_due(self, trainer: Trainer) -> bool:
+        if trainer.sanity_checking or not trainer.is_global_zero:
+            return False
+        if trainer.state.fn != "fit" or trainer.should_stop:
+            return True
+        epochs, most = trainer.current_epoch + 1, trainer.max_epochs or 0
+        every = max(10, most // _TIMES) if most > 0 else 25
+        return epochs == most or epochs % every == 0
+
+    def _keep(self, trainer: Trainer, name: str, picture: Image.Image) -> None:
+        write_whole(self.folder / f"{self.part}_{name}.png", png(picture))
+        for logger in trainer.loggers:
+            if hasattr(logger, "log_image"):
+                logger.log_image(f"{self.part}/picture_{name}", [picture], trainer.global_step)

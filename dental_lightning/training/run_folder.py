@@ -40,6 +40,7 @@ class RunLogger(CSVLogger):
                         key: float(value) for key, value in row.items() if value
                     }
                     self.log_metrics(figures | {"epoch": int(figures.get("epoch", 0))}, step)
+        self.save()
 
 
 class BestAndLast(Checkpoint):
@@ -51,13 +52,16 @@ class BestAndLast(Checkpoint):
     def setup(self, trainer: Trainer, pl_module: LightningModule, stage: str) -> None:
         self.folder = Path(trainer.log_dir or trainer.default_root_dir, "checkpoints")
 
-    def on_train_start(self, trainer: Trainer, pl_module: LightningModule) -> None:
-        if not trainer.ckpt_path or not trainer.is_global_zero:
+    def on_load_checkpoint(
+        self, trainer: Trainer, pl_module: LightningModule, checkpoint: dict[str, Any]
+    ) -> None:
+        """A resumed run's folder starts with all that the earlier one had reached."""
+        if not trainer.ckpt_path or not trainer.is_global_zero or trainer.state.fn != "fit":
             return
         earlier = Path(trainer.ckpt_path)
         if (metrics := earlier.parent.parent / "metrics.csv").is_file():
             assert isinstance(trainer.logger, RunLogger)
-            trainer.logger.take_over(metrics, trainer.global_step)
+            trainer.logger.take_over(metrics, checkpoint["global_step"])
         best = earlier.with_name("best.ckpt")
         for name, source in (("best", best if best.is_file() else earlier), ("last", earlier)):
             write_whole(self.folder / f"{name}.ckpt", source.read_bytes())

@@ -8,12 +8,19 @@ import torch.nn.functional as F
 from PIL import Image
 from torch import Tensor
 
-from dental_lightning.bundle import check_fit, load_weights, read_checkpoint, weights_under
+from dental_lightning.bundle.checkpoint import (
+    check_fit,
+    load_weights,
+    read_checkpoint,
+    weights_under,
+)
+from dental_lightning.bundle.model import SHIPPED_MODEL, read_model
 from dental_lightning.errors import BadFile, DentalError
 from dental_lightning.mesh.surface import Mesh
 from dental_lightning.metrics import ScanConfusions, split_scores, tooth_iou
 from dental_lightning.nn.backbone import Backbone, Batch, Prediction
 from dental_lightning.nn.losses import generalized_dice_loss, side_loss, soft_dice_loss
+from dental_lightning.render.charts import confusion_chart, tooth_chart
 from dental_lightning.render.pictures import numbered_teeth, side_by_side
 from dental_lightning.render.view import View
 from dental_lightning.scans.scan import Part
@@ -27,6 +34,7 @@ class Segmentation(Task):
     Args:
         backbone: The network.
         encoder: A pretraining checkpoint to take the encoder from.
+        weights: A model file, or "shipped", to take all weights from.
         dice: The kind of Dice loss.
         cross_entropy_weight: The weight of cross-entropy beside it.
         side_weight: The weight of the loss for the jaw and the teeth's centres.
@@ -39,6 +47,7 @@ class Segmentation(Task):
         self,
         backbone: Backbone,
         encoder: str | None = None,
+        weights: str | None = None,
         dice: Literal["soft", "generalized"] = "soft",
         cross_entropy_weight: float = 1.0,
         side_weight: float = 0.5,
@@ -48,10 +57,25 @@ class Segmentation(Task):
         self.backbone = backbone
         self.dice_loss = soft_dice_loss if dice == "soft" else generalized_dice_loss
         self.cross_entropy_weight, self.side_weight = cross_entropy_weight, side_weight
+        self.record.side_outputs = side_weight > 0
         self.confusions = ScanConfusions()
         self.origin = "Training from scratch: no --model.encoder was given."
+        if encoder and weights:
+            raise DentalError("Give model.encoder or model.weights, not both")
         if encoder:
             self._load_encoder(Path(encoder).expanduser())
+        if weights:
+            self._load_model(SHIPPED_MODEL if weights == "shipped" else Path(weights).expanduser())
+
+    def _load_model(self, path: Path) -> None:
+        model = read_model(path, Backbone)
+        check_fit(model.record, self.record.backbone, path)
+        load_weights(self.backbone, model.network.state_dict(), path)
+        self.record.trained_on, self.record.pretrained_on = (
+            model.record.trained_on,
+            model.record.pretrained_on,
+        )
+        self.origin = f"Fine-tuning {model.name} {model.version}."
 
     def _load_encoder(self, path: Path) -> None:
         record, checkpoint = read_checkpoint(path)
@@ -82,17 +106,15 @@ class Segmentation(Task):
         classes = {"truth": batch["labels"][0], "prediction": self(batch).logits[0].argmax(-1)}
         return side_by_side({k: numbered_teeth(view, numbers[v.cpu()]) for k, v in classes.items()})
 
+    def charts(self) -> dict[str, Image.Image]:
+        confusion, ious = self._charted
+        return {"confusion": confusion_chart(confusion.numpy()), "teeth": tooth_chart(ious)}
+
     def on_fit_start(self) -> None:
         super().on_fit_start()
         self._unseen("val")
         if not self.trainer.ckpt_path:
             self.print(self.origin)
-
-    def on_validation_epoch_end(self) -> None:
-        self._log_scores("val")
-
-    def on_test_epoch_end(self) -> None:
-        self._log_scores("test")
 
     def _unseen(self, part: Part) -> Tensor:
         seen = self.record.seen
@@ -104,12 +126,12 @@ class Segmentation(Task):
             )
         return torch.tensor(unseen)
 
-    def _log_scores(self, part: Part) -> None:
+    def figures(self, part: Part) -> dict[str, float]:
         numbers, confusions = self.confusions.compute()
         self.confusions.reset()
-        figures = {}
+        figures = super().figures(part)
         if not (unseen := self._unseen(part)[numbers]).all():
-            figures = {f"{name}_with_seen": v for name, v in split_scores(confusions).items()}
+            figures |= {f"{name}_with_seen": v for name, v in split_scores(confusions).items()}
             if not self.trainer.current_epoch or part == "test":
                 self.print(
                     f"These weights have learnt from {(~unseen).sum()} of the {len(unseen)} {part} "
@@ -117,11 +139,8 @@ class Segmentation(Task):
                 )
         numbers, confusions = numbers[unseen], confusions[unseen]
         figures |= split_scores(confusions)
-        if part == "test":
-            lower = torch.tensor([self.scans(part)[n].summary.teeth[0] > 30 for n in numbers])
-            figures |= {f"iou_{n}": iou for n, iou in tooth_iou(confusions, lower).items()}
-        for name, value in figures.items():
-            # Every process holds the same value by now.
-            self.log(
-                f"{part}/{name}", value, prog_bar=name == "miou", sync_dist=True, reduce_fx="max"
-            )
+        lower = torch.tensor([self.scans(part)[n].summary.teeth[0] > 30 for n in numbers])
+        ious = tooth_iou(confusions, lower)
+        figures |= {f"iou_{number}": iou for number, iou in ious.items()}
+        self._charted = confusions.sum(0), ious
+        return figures

@@ -10,8 +10,9 @@ from lightning.pytorch.utilities.types import OptimizerLRScheduler
 from PIL import Image
 from torch import Tensor
 from torch.optim.lr_scheduler import LambdaLR, ReduceLROnPlateau
+from torchmetrics import MeanMetric
 
-from dental_lightning.bundle import RECORD_KEY, Record
+from dental_lightning.bundle.checkpoint import RECORD_KEY, Record
 from dental_lightning.data.cache import CachedScan
 from dental_lightning.data.dataset import Transform
 from dental_lightning.nn.backbone import Batch, Network
@@ -50,6 +51,7 @@ class Task(LightningModule):
         self.learning_rate, self.weight_decay = learning_rate, weight_decay
         self.optimiser, self.schedule, self.warmup = optimiser, schedule, warmup
         self.views: list[Transform] = []
+        self._means: dict[str, MeanMetric] = {}
 
     def losses(self, batch: Batch) -> dict[str, Tensor]:
         """`loss`, and any other figures to log."""
@@ -59,8 +61,16 @@ class Task(LightningModule):
         """A picture of what the network makes of the batch's first scan."""
         return None
 
+    def charts(self) -> dict[str, Image.Image]:
+        """Charts of the validation or test that has just ended."""
+        return {}
+
     def scans(self, part: Part) -> list[CachedScan]:
-        return self.trainer.datamodule.parts[part]  # type: ignore[attr-defined]
+        return self._data.parts[part]
+
+    @property
+    def _data(self) -> Any:
+        return self.trainer.datamodule  # type: ignore[attr-defined]
 
     def training_step(self, batch: Batch) -> Tensor:
         losses = self.losses(batch)
@@ -68,15 +78,37 @@ class Task(LightningModule):
             self.log(f"train/{name}", value, prog_bar=name == "loss")
         return losses["loss"]
 
-    def validation_step(self, batch: Batch) -> None:
-        self._log_means("val", batch)
+    def validation_step(self, batch: Batch, batch_idx: int) -> None:
+        self._add_to_means("val", batch, batch_idx)
 
-    def test_step(self, batch: Batch) -> None:
-        self._log_means("test", batch)
+    def test_step(self, batch: Batch, batch_idx: int) -> None:
+        self._add_to_means("test", batch, batch_idx)
 
-    def _log_means(self, part: Part, batch: Batch) -> None:
+    def _add_to_means(self, part: Part, batch: Batch, place: int) -> None:
+        # The repeats that pad a distributed sampler weigh nothing.
+        weight = float(place * self.trainer.world_size + self.global_rank < len(self.scans(part)))
         for name, value in self.losses(batch).items():
-            self.log(f"{part}/{name}", value, batch_size=len(batch["scan"]), sync_dist=True)
+            if name not in self._means:
+                self._means[name] = MeanMetric("disable").to(self.device)
+            self._means[name].update(value, weight)
+
+    def on_validation_epoch_end(self) -> None:
+        self._log_figures("val")
+
+    def on_test_epoch_end(self) -> None:
+        self._log_figures("test")
+
+    def _log_figures(self, part: Part) -> None:
+        for name, value in self.figures(part).items():
+            # Every process holds the same value by now.
+            self.log(
+                f"{part}/{name}", value, prog_bar=name == "miou", sync_dist=True, reduce_fx="max"
+            )
+
+    def figures(self, part: Part) -> dict[str, float]:
+        """Of the validation or test that has just ended, over all processes."""
+        means, self._means = self._means, {}
+        return {name: mean.compute().item() for name, mean in means.items()}
 
     def configure_optimizers(self) -> OptimizerLRScheduler:
         weights = [weight for weight in self.parameters() if weight.requires_grad]
@@ -116,6 +148,7 @@ class Task(LightningModule):
             scheduler.step(loss.item())
 
     def on_fit_start(self) -> None:
+        self.record.mirrored = self._data.augmentation.mirror
         seen = self.record.trained_on if self.uses_labels else self.record.pretrained_on
         seen[:] = sorted({*seen, *(scan.summary.identity for scan in self.scans("train"))})
 

@@ -118,22 +118,44 @@ def encode(
     mesh: Mesh,
     face_data: dict[str, np.ndarray] | None = None,
     vertex_data: dict[str, np.ndarray] | None = None,
+    polygon: np.ndarray | None = None,
 ) -> bytes:
-    """Binary PLY. Each extra array holds a byte for each face or vertex."""
+    """Binary PLY, with a byte from each array for each triangle or vertex.
+
+    With `MeshFile.polygon`, fans of triangles are written as the polygons that they were.
+    """
     face_data, vertex_data = face_data or {}, vertex_data or {}
+    polygon = np.arange(len(mesh.faces)) if polygon is None else polygon
+    sizes = np.bincount(polygon) + 2
+    size_type = "uchar" if sizes.max() < 256 else "int"
     header = [
         "ply",
         "format binary_little_endian 1.0",
         f"element vertex {len(mesh.vertices)}",
         *(f"property float {axis}" for axis in "xyz"),
         *(f"property uchar {name}" for name in vertex_data),
-        f"element face {len(mesh.faces)}",
-        "property list uchar int vertex_indices",
+        f"element face {len(sizes)}",
+        f"property list {size_type} int vertex_indices",
         *(f"property uchar {name}" for name in face_data),
         "end_header\n",
     ]
-    points = [np.ascontiguousarray(mesh.vertices, "<f4").view(np.uint8), *vertex_data.values()]
-    corners = np.ascontiguousarray(mesh.faces, "<i4").view(np.uint8)
-    faces = [np.full(len(corners), 3), corners, *face_data.values()]
-    rows = (np.column_stack([column.astype(np.uint8) for column in t]) for t in (points, faces))
-    return "\n".join(header).encode() + b"".join(table.tobytes() for table in rows)
+    points = _byte_rows(mesh.vertices.astype("<f4"), *vertex_data.values())
+    opening = _byte_rows(
+        sizes[polygon, None].astype(f"<{_TYPES[size_type]}"), mesh.faces[:, :2].astype("<i4")
+    )
+    faces = _byte_rows(opening, mesh.faces[:, 2:].astype("<i4"), *face_data.values())
+    # A fan's first triangle opens its polygon, each adds a corner, and the last brings the data.
+    wanted = np.ones(faces.shape, bool)
+    goes_on = np.flatnonzero(np.diff(polygon) == 0)
+    wanted[goes_on + 1, : opening.shape[1]] = wanted[goes_on, opening.shape[1] + 4 :] = False
+    return "\n".join(header).encode() + points.tobytes() + faces[wanted].tobytes()
+
+
+def _byte_rows(*columns: np.ndarray) -> np.ndarray:
+    """Tables [N, K] as they are in memory and vectors [N] as single bytes, side by side."""
+    return np.column_stack(
+        [
+            np.ascontiguousarray(c).view(np.uint8) if c.ndim > 1 else c.astype(np.uint8)
+            for c in columns
+        ]
+    )

@@ -1,4 +1,4 @@
-"""What stored weights say about themselves, and reading them without running any code."""
+"""What stored weights say about themselves, and reading a checkpoint."""
 
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -21,12 +21,16 @@ class Record:
         backbone: See `Backbone.description`.
         trained_on: The identities of the scans whose labels they have seen.
         pretrained_on: The identities of the scans that they have seen without labels.
+        mirrored: Whether they have learnt from mirror images, so that a mirrored pass helps.
+        side_outputs: Whether they have learnt the jaw and the teeth's centres.
     """
 
     task: str
     backbone: dict[str, Any]
     trained_on: list[str] = field(default_factory=list)
     pretrained_on: list[str] = field(default_factory=list)
+    mirrored: bool = False
+    side_outputs: bool = True
     format: int = FORMAT
 
     @property

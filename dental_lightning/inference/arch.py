@@ -1,0 +1,78 @@
+"""One jaw, from its raw surface to a class for each face."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.special import expit
+
+from dental_lightning.inference.crowns import find_crowns
+from dental_lightning.inference.guess import guess_faces
+from dental_lightning.inference.margins import carry_over, one_region_each
+from dental_lightning.inference.numbering import number_teeth
+from dental_lightning.mesh.regions import pairs_among
+from dental_lightning.mesh.surface import Mesh
+from dental_lightning.nn.backbone import Backbone
+from dental_lightning.pose.estimate import Pose, above_base, estimate_pose
+from dental_lightning.teeth import CLASSES
+
+_FEWEST_TEETH = 3
+_MOST_SCATTER = 1.2  # mm; on things that are no teeth, votes do not agree
+
+
+@dataclass(frozen=True)
+class Arch:
+    """A segmented surface.
+
+    Attributes:
+        faces: The indices of the faces that were looked at; the others are gum.
+        mesh: Those faces, posed.
+        classes: One for each of them.
+        lower: The logit of the lower jaw.
+        margins: By class, the log odds of that number over the next best.
+        outlines: By class, the mean share that its faces have in it.
+    """
+
+    pose: Pose
+    faces: np.ndarray
+    mesh: Mesh
+    classes: np.ndarray
+    lower: float
+    margins: dict[int, float]
+    outlines: dict[int, float]
+
+    def confidence(self, tooth: int) -> float:
+        return float(expit(self.margins[tooth]) * self.outlines[tooth])
+
+
+def segment_arch(
+    backbone: Backbone, mirror: bool, welded: Mesh, pairs: np.ndarray, chosen: np.ndarray
+) -> Arch | None:
+    """Segment the faces of the mask `chosen`. None if they are no jaw."""
+    surface = welded.select(chosen)
+    pose = estimate_pose(surface)
+    posed = pose.apply(surface)
+    high = above_base(posed)
+    mesh, chosen = posed.select(high), chosen.copy()
+    chosen[chosen] = high
+
+    guess = guess_faces(backbone, mesh, mirror)
+    crowns = find_crowns(guess)
+    if (
+        not crowns
+        or len(crowns.centres) < _FEWEST_TEETH
+        or np.median(crowns.scatter) > _MOST_SCATTER
+    ):
+        return None
+    reading = number_teeth(crowns.centres, crowns.classes)
+    shares = crowns.shares @ np.eye(CLASSES, dtype=np.float32)[[0, *reading.classes]]
+
+    pairs = pairs_among(pairs, chosen)
+    classes = one_region_each(carry_over(guess, shares, mesh, pairs), mesh, pairs)
+    found = np.flatnonzero(np.bincount(classes)[1:]) + 1
+    if len(found) < _FEWEST_TEETH:
+        return None
+    margins = {int(c): float(reading.margins[reading.classes == c].min()) for c in found}
+    outlines = {int(c): float(np.average(shares[:, c], weights=shares[:, c])) for c in found}
+    # The segmentation network sees the teeth far better than the pose network does.
+    lower = guess.lower + pose.lower / 4
+    return Arch(pose, np.flatnonzero(chosen), mesh, classes, lower, margins, outlines)

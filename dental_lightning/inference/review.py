@@ -1,0 +1,29 @@
+"""The reasons for which a person should check a result."""
+
+from dental_lightning.inference.arch import Arch
+from dental_lightning.teeth import FDI, Jaw
+
+_SURE_NUMBER = 3.0  # log odds
+_SURE_JAW = 1.5
+_SURE_OUTLINE = 0.85
+_SURE_POSE = 15.0  # degrees
+_WHOLE_ARCH = 10  # teeth
+_FEWEST_FACES = 2500
+
+
+def reasons_to_review(arch: Arch, jaw: Jaw) -> list[str]:
+    def teeth(scores: dict[int, float], least: float) -> str:
+        return ", ".join(str(FDI[jaw][c]) for c, score in scores.items() if score < least)
+
+    towards_jaw = arch.lower if jaw == "lower" else -arch.lower
+    numbers, outlines = teeth(arch.margins, _SURE_NUMBER), teeth(arch.outlines, _SURE_OUTLINE)
+    checks = {
+        f"another numbering is nearly as likely for {numbers}": numbers,
+        f"the outline is unsure for {outlines}": outlines,
+        f"it is not clearly the {jaw} jaw": towards_jaw < _SURE_JAW,
+        f"only {len(arch.margins)} teeth were found": len(arch.margins) < _WHOLE_ARCH,
+        "the scan's orientation is unsure": arch.pose.doubt > _SURE_POSE,
+        "its size fits no usual unit, so lengths are estimates": arch.pose.unit is None,
+        "the mesh is too coarse for good margins": len(arch.faces) < _FEWEST_FACES,
+    }
+    return [reason for reason, applies in checks.items() if applies]
