@@ -5,7 +5,7 @@ import sys
 from collections.abc import Sequence
 
 from dental_lightning import __version__
-from dental_lightning.cli import data
+from dental_lightning.cli import data, experiments, predict
 from dental_lightning.errors import DentalError
 
 _TRAINING = {
@@ -24,7 +24,9 @@ def main(arguments: Sequence[str] | None = None) -> int:
 
             run(words)
         else:
-            options = _parser().parse_args(words)
+            options, options.further = _parser().parse_known_args(words)
+            if options.further and not options.passes_on:
+                raise DentalError(f"unknown option: {' '.join(options.further)}")
             options.run(options)
     except BrokenPipeError:  # as under `| head`
         return 1
@@ -42,8 +44,9 @@ def _parser() -> argparse.ArgumentParser:
     )
     parser.add_argument("--version", action="version", version=__version__)
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
+    predict.add_commands(commands)
     for name, purpose in _TRAINING.items():
         commands.add_parser(name, help=purpose)
-    for module in (data,):
-        module.add_commands(commands)
+    experiments.add_commands(commands)
+    data.add_commands(commands)
     return parser

@@ -1,0 +1,2 @@
+# Changes nothing: the full method, as a row of an ablation.
+{}

@@ -1,0 +1,3 @@
+# Dental-CMAE with one mask.
+model:
+  init_args: {dual_branch: false}

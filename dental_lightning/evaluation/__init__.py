@@ -1,0 +1,1 @@
+"""Scoring a model, or any tool's label files, against a labelled data set."""

@@ -1,0 +1,113 @@
+"""`evaluate`: from a data set and predictions to the files of a report."""
+
+import json
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, Literal
+
+from dental_lightning.errors import BadFile, DentalError
+from dental_lightning.evaluation.page import headline, page
+from dental_lightning.evaluation.predictions import FromModel, match_label_files
+from dental_lightning.evaluation.score import Case, Scored, pooled_figures
+from dental_lightning.files import write_csv, write_whole
+from dental_lightning.inference.batch import cached_segmenter
+from dental_lightning.parallel import map_files
+from dental_lightning.scans.inspection import read_summaries
+from dental_lightning.scans.scan import DataSet, Part, ScanFile
+from dental_lightning.scans.split import Splitting, split_all
+from dental_lightning.scans.summary import Summary, refuse_bad_files
+
+
+@dataclass(frozen=True)
+class Evaluation:
+    """What to score.
+
+    Args:
+        source: A model, or a folder of label files.
+        part: By default the test scans of a set with a split of its own, else all.
+    """
+
+    data_sets: list[DataSet]
+    source: FromModel | Path
+    part: Part | Literal["all"] | None = None
+    splitting: Splitting = field(default_factory=Splitting)
+
+    def run(self, out: Path) -> Iterator[str]:
+        """Write the report's files, and yield the lines to show meanwhile."""
+        out.mkdir(parents=True, exist_ok=True)
+        model = (
+            cached_segmenter(self.source.model).model
+            if isinstance(self.source, FromModel)
+            else None
+        )
+        summaries, bad = read_summaries(self.data_sets)
+        refuse_bad_files(bad)
+        files, title = self._choose(summaries)
+        yield f"Scoring {title}"
+
+        scored = self._score(files)
+        known = model.record.seen if model else set()
+        seen = {case for case in scored if summaries[case.file].identity in known}
+        if len(seen) == len(scored):
+            raise DentalError(
+                "The model has learnt from all these scans, so no figure would be honest."
+            )
+        figures = pooled_figures([found for case, found in scored.items() if case not in seen])
+        about: dict[str, Any] = {
+            "data": title,
+            "predictions": f"{model.name} {model.version}" if model else str(self.source),
+            "seen_in_training": len(seen),
+        }
+        if seen:
+            yield "The model has learnt from all these scans, so no figure would be honest."
+            figures["with_seen"] = pooled_figures(list(scored.values()))
+
+        rows = [
+            {
+                "scan": str(case.path),
+                "jaw": found.jaw,
+                **found.figures,
+                "seen_in_training": case in seen,
+            }
+            | {"needs_review": found.needs_review, "problem": found.problem}
+            for case, found in scored.items()
+        ]
+        write_whole(out / "metrics.json", json.dumps(about | figures, indent=1).encode())
+        write_csv(out / "scans.csv", rows, list(rows[0]))
+        unseen = {case: found for case, found in scored.items() if case not in seen}
+        write_whole(
+            out / "report.html", page(about, figures, unseen).encode(errors="backslashreplace")
+        )
+        yield from (
+            f"Counted as wrong: {case.path}: {s.problem}" for case, s in scored.items() if s.problem
+        )
+        yield from (f"  {name:42}{value:>7}" for name, value in headline(figures))
+        yield f"Report: {out / 'report.html'}"
+
+    def _choose(self, summaries: dict[ScanFile, Summary]) -> tuple[list[ScanFile], str]:
+        files, titles = [], []
+        for split in split_all(self.data_sets, summaries, self.splitting):
+            data_set = split.data_set
+            part = self.part or ("test" if data_set.split else "all")
+            chosen = (
+                [f for f in data_set.files if summaries[f].teeth]
+                if part == "all"
+                else split.labelled[part]
+            )
+            files += chosen
+            titles.append(
+                f"{len(chosen)} labelled scans ({part}) of {data_set.name} in {data_set.root}"
+            )
+        if not files:
+            raise DentalError(f"There is nothing to score: {'; '.join(titles)}. See --part.")
+        return files, "; ".join(titles)
+
+    def _score(self, files: list[ScanFile]) -> dict[Case, Scored]:
+        if isinstance(self.source, Path):
+            cases = list(map(Case, files, match_label_files(self.source, files)))
+        else:
+            cases = [Case(file, self.source) for file in files]
+        outcomes = dict(map_files(Case.score, cases, "Scoring"))
+        refuse_bad_files([found for found in outcomes.values() if isinstance(found, BadFile)])
+        return {case: found for case in cases if isinstance(found := outcomes[case], Scored)}

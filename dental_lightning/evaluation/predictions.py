@@ -1,0 +1,107 @@
+"""Where predictions come from: a model, or a folder of label files."""
+
+from collections import defaultdict
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+from scipy.spatial.transform import Rotation
+
+from dental_lightning.errors import BadFile, BadScan, DentalError, blame
+from dental_lightning.inference.batch import cached_segmenter
+from dental_lightning.mesh.surface import Mesh
+from dental_lightning.mesh.transfer import vertex_to_face_labels
+from dental_lightning.scans.discover import list_files
+from dental_lightning.scans.labels import read_label_file
+from dental_lightning.scans.results import LABELS, read_report
+from dental_lightning.scans.scan import ScanFile
+
+
+@dataclass(frozen=True)
+class Predicted:
+    """FDI numbers for each face and vertex, and an instance for each vertex."""
+
+    faces: np.ndarray
+    vertices: np.ndarray
+    instances: np.ndarray
+    needs_review: bool | None = None
+
+
+@dataclass(frozen=True)
+class FromModel:
+    """With a `pose_seed`, each scan is first turned and moved at random."""
+
+    model: Path | None
+    pose_seed: int | None = None
+
+    def __call__(self, mesh: Mesh) -> Predicted:
+        if self.pose_seed is not None:
+            rng = np.random.default_rng([self.pose_seed, len(mesh.vertices)])
+            mesh = mesh.transformed(Rotation.random(rng=rng).as_matrix(), rng.uniform(-100, 100, 3))
+        result = cached_segmenter(self.model).segment(mesh)
+        return Predicted(
+            result.face_labels, result.vertex_labels, result.vertex_labels, result.needs_review
+        )
+
+
+@dataclass(frozen=True)
+class FromFile:
+    """A 3DTeethSeg'22 label file, or None where the tool gave none."""
+
+    path: Path | None
+
+    def __call__(self, mesh: Mesh) -> Predicted:
+        if not self.path:
+            raise BadScan("there is no prediction")
+        record = read_label_file(self.path)
+        with blame(self.path):
+            labels = _whole_numbers(record.get("labels"), "labels", len(mesh.vertices))
+            instances = _whole_numbers(record.get("instances", labels), "instances", len(labels))
+            by_face = record.get("face_labels")
+            if isinstance(by_face, list) and len(by_face) == len(mesh.faces):
+                faces = _whole_numbers(by_face, "face_labels", len(mesh.faces))
+            else:
+                faces = vertex_to_face_labels(mesh, labels)
+        report = read_report(self.path.parent)
+        return Predicted(faces, labels, instances, report["needs_review"] if report else None)
+
+
+def match_label_files(folder: Path, files: list[ScanFile]) -> list[FromFile]:
+    """For each scan, `<stem>.json` or the `labels.json` of its result folder, at any depth."""
+    by_stem, by_source = defaultdict(list), {}
+    for path in list_files(folder):
+        if path.suffix.lower() == ".json":
+            by_stem[path.parent.name if path.name == LABELS else path.stem].append(path)
+            if path.name == LABELS and (report := read_report(path.parent)) and report["source"]:
+                by_source[report["source"]["path"]] = path
+
+    def find(scan: Path) -> Path | None:
+        if own := by_source.get(str(scan.resolve())):
+            return own
+        found = by_stem[scan.stem]
+        if len(found) > 1 or sum(file.path.stem == scan.stem for file in files) > 1:
+            found = [path for path in found if scan.parent.name in path.relative_to(folder).parts]
+        if len(found) > 1:
+            raise BadFile(scan, f"both {found[0]} and {found[1]} could be its prediction")
+        return found[0] if found else None
+
+    matches = [FromFile(find(file.path)) for file in files]
+    if not any(match.path for match in matches):
+        raise DentalError(
+            f"{folder} has no label file named after a scan, such as {files[0].path.stem}.json"
+        )
+    return matches
+
+
+def _whole_numbers(values: object, key: str, count: int) -> np.ndarray:
+    try:
+        numbers = np.asarray(values, np.float64)
+        if (
+            numbers.shape == (count,)
+            and (numbers == numbers.round()).all()
+            and abs(numbers).max() < 1e9
+        ):
+            return numbers.astype(np.int64)
+    except (TypeError, ValueError, OverflowError):
+        pass
+    raise BadScan(f"its '{key}' are not the {count:,} whole numbers that the mesh needs")

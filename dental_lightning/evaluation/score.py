@@ -1,0 +1,102 @@
+"""Scoring scans one by one, and together."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import torch
+
+from dental_lightning.errors import BadScan
+from dental_lightning.evaluation.predictions import Predicted
+from dental_lightning.evaluation.teeth_scores import all_teeth_right, challenge_scores, tooth_ious
+from dental_lightning.mesh.surface import Mesh
+from dental_lightning.mesh.transfer import face_to_vertex_labels
+from dental_lightning.metrics import scores, split_scores, tooth_iou
+from dental_lightning.scans.scan import Scan, ScanFile
+from dental_lightning.teeth import CLASSES, FDI, Jaw, jaw_of, to_classes
+
+_WRONG = -1  # a label that no face has
+
+
+@dataclass(frozen=True)
+class Scored:
+    """One scan's figures.
+
+    Attributes:
+        confusion: [17, 18]. The last column counts numbers that are not of the scan's jaw.
+        problem: Why there was no prediction, in which case every face counts as wrong.
+    """
+
+    jaw: Jaw
+    confusion: np.ndarray
+    figures: dict[str, float]
+    needs_review: bool | None
+    problem: str
+
+
+@dataclass(frozen=True)
+class Case:
+    """A labelled scan with the source of its prediction."""
+
+    file: ScanFile
+    predict: Callable[[Mesh], Predicted]
+
+    @property
+    def path(self) -> Path:
+        return self.file.path
+
+    def load(self) -> tuple[Scan, Predicted, str]:
+        scan = self.file.load()
+        try:
+            return scan, self.predict(scan.mesh), ""
+        except BadScan as error:
+            faces, vertices = (
+                np.full(len(a), _WRONG) for a in (scan.mesh.faces, scan.mesh.vertices)
+            )
+            return scan, Predicted(faces, vertices, np.zeros_like(vertices)), str(error)
+
+    def score(self) -> Scored:
+        scan, predicted, problem = self.load()
+        assert scan.labels is not None
+        jaw, on_vertices = jaw_of(scan.labels), scan.vertex_labels
+        if on_vertices is None:
+            on_vertices = face_to_vertex_labels(scan.mesh, scan.labels)
+        confusion = confusion_matrix(scan.labels, predicted.faces, jaw)
+        figures = {
+            name: value.item() for name, value in scores(torch.from_numpy(confusion)).items()
+        }
+        figures["tooth_miou"] = float(tooth_ious(on_vertices, predicted.vertices).mean())
+        figures["all_teeth_right"] = int(all_teeth_right(scan.labels, predicted.faces))
+        figures |= challenge_scores(
+            scan.mesh.vertices, on_vertices, predicted.vertices, predicted.instances
+        )
+        return Scored(jaw, confusion, figures, predicted.needs_review, problem)
+
+
+def confusion_matrix(true: np.ndarray, predicted: np.ndarray, jaw: Jaw) -> np.ndarray:
+    own = np.isin(predicted, FDI[jaw])
+    columns = np.where(own, to_classes(predicted * own), CLASSES)
+    cells = to_classes(true) * (CLASSES + 1) + columns
+    return np.bincount(cells, minlength=CLASSES * (CLASSES + 1)).reshape(CLASSES, -1)
+
+
+def pooled_figures(scans: Sequence[Scored]) -> dict[str, Any]:
+    confusions = torch.from_numpy(np.stack([scan.confusion for scan in scans]))
+    figures: dict[str, Any] = {
+        "scans": len(scans),
+        "without_prediction": sum(bool(s.problem) for s in scans),
+    }
+    figures |= split_scores(confusions)
+    for name in [name for name in scans[0].figures if name not in figures]:
+        figures[name] = float(np.mean([scan.figures[name] for scan in scans]))
+    for kind, is_right in (("wrong", 0), ("right", 1)):
+        flags = [s.needs_review for s in scans if s.figures["all_teeth_right"] == is_right]
+        if known := [flag for flag in flags if flag is not None]:
+            figures[f"{kind}_scans_flagged"] = sum(known) / len(known)
+    figures["iou_per_tooth"] = tooth_iou(
+        confusions, torch.tensor([s.jaw == "lower" for s in scans])
+    )
+    figures["confusion"] = confusions.sum(0).tolist()
+    return figures
