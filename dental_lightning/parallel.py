@@ -1,7 +1,10 @@
 """One job a file on all cores, where a bad file costs only its own result."""
 
+import multiprocessing
 import os
+import signal
 import sys
+import threading
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, ProcessPoolExecutor, wait
@@ -33,7 +36,11 @@ def map_files(
 ) -> Iterator[tuple[Item, Result | BadFile]]:
     """Yield each item with its result or its error, as they finish, behind a progress bar."""
     waiting = deque(items)
-    with tqdm(total=len(items), desc=title, unit="scan", disable=not items, leave=False) as bar:
+    if items and not sys.stderr.isatty():  # a log gets one line, not a bar
+        print(f"{title} {len(items):,} scan{'s' * (len(items) > 1)}", flush=True)
+    with tqdm(
+        total=len(items), desc=title, unit="scan", disable=None if items else True, leave=False
+    ) as bar:
         while waiting:
             suspects = []
             for item, outcome in _until_crash(job, waiting):
@@ -57,7 +64,7 @@ def _until_crash(
     workers = min(cores(), len(waiting))
     running: dict[Future[Result], Item] = {}
     broken = False
-    with ProcessPoolExecutor(workers, initializer=_use_one_thread) as pool:
+    with ProcessPoolExecutor(workers, initializer=_start_worker) as pool:
         while running or (waiting and not broken):
             try:
                 while waiting and not broken and len(running) < 2 * workers:
@@ -67,17 +74,34 @@ def _until_crash(
                 broken = True
             for future in wait(running, return_when=FIRST_COMPLETED).done:
                 item = running.pop(future)
-                try:
-                    yield item, future.result()
-                except BadFile as error:
-                    yield item, error
-                except BrokenProcessPool:
-                    broken = True
-                    yield item, None
+                broken |= isinstance(future.exception(), BrokenProcessPool)
+                yield item, _outcome(item, future)
 
 
-def _use_one_thread() -> None:
+def _outcome(item: Item, future: Future[Result]) -> Result | BadFile | None:
+    try:
+        return future.result()
+    except BadFile as error:
+        return error
+    except BrokenProcessPool:
+        return None
+    except OSError:  # such as a full disk, which is no fault of this file
+        raise
+    except Exception as error:
+        return BadFile(item.path, f"it could not be processed ({error!r})")
+
+
+def _start_worker() -> None:
     # Workers already fill the cores, and a forked OpenMP pool would hang.
     os.environ["OMP_NUM_THREADS"] = "1"
     if torch := sys.modules.get("torch"):
         torch.set_num_threads(1)
+    # Ctrl-C is the parent's to handle, and a worker must not outlive a parent that was killed.
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    threading.Thread(target=_end_with_parent, daemon=True).start()
+
+
+def _end_with_parent() -> None:
+    if parent := multiprocessing.parent_process():
+        parent.join()
+        os._exit(1)

@@ -10,7 +10,7 @@ model:
 data:
   init_args:
     batch_size: 6
-    variants: 24
+    variants: 40
     # Model-labelled corrections, where the published labels count on past an extraction.
     renumber:
       009_L: {35: 36, 36: 37, 45: 46, 46: 47}
@@ -22,5 +22,5 @@ data:
       091_L: {45: 46, 46: 47}
     augmentation: {scale: [0.9, 1.1], stretch: [0.88, 1.12], mirror: true}
 trainer:
-  max_epochs: 10
+  max_epochs: 6
   gradient_clip_val: 1.0

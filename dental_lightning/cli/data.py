@@ -18,7 +18,7 @@ def add_commands(commands: Commands) -> None:
         choices=["3d-iosseg", "teeth3ds", "folder"],
         help="write this one into DIR itself (default: each into a folder of its name)",
     )
-    option("--patients", type=between(1, 999), default=12, help="default: 12")
+    option("--patients", type=between(4, 999), default=12, help="default: 12")
     option("--faces", type=between(200, 5_000_000), default=16000, help="default: 16000")
     option("--seed", type=between(0, 2**32), default=0)
 

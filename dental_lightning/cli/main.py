@@ -24,9 +24,10 @@ def main(arguments: Sequence[str] | None = None) -> int:
 
             run(words)
         else:
-            options, options.further = _parser().parse_known_args(words)
-            if options.further and not options.passes_on:
-                raise DentalError(f"unknown option: {' '.join(options.further)}")
+            options, further = _parser().parse_known_args(words)
+            options.further = further
+            if further and not options.passes_on:
+                raise DentalError(f"unknown option: {' '.join(further)}")
             options.run(options)
     except BrokenPipeError:  # as under `| head`
         return 1

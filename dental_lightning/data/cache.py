@@ -10,7 +10,7 @@ import platformdirs
 import safetensors.numpy
 from safetensors import SafetensorError, safe_open
 
-from dental_lightning.data.prepare import Sample, prepare, prepare_labels
+from dental_lightning.data.prepare import Sample, prepare, prepare_labels, prepare_truth
 from dental_lightning.errors import BadFile, blame
 from dental_lightning.files import digest, file_digest, write_whole
 from dental_lightning.mesh.weld import weld
@@ -21,7 +21,7 @@ from dental_lightning.scans.alter.variants import altered
 from dental_lightning.scans.scan import Scan, ScanFile
 from dental_lightning.scans.summary import Summary, refuse_bad_files, summarise
 
-_VERSION = 1  # raise it whenever reading or preparing gives other arrays
+_VERSION = 2  # raise it whenever reading or preparing gives other arrays
 
 
 @dataclass(frozen=True)
@@ -79,6 +79,8 @@ class ScanCache:
         )
         if scan.labels is not None:
             sample |= prepare_labels(mesh, scan.mesh, scan.labels)
+            if not file.variant:  # variants are never scored
+                sample |= prepare_truth(mesh, scan.mesh, scan.labels)
         return sample
 
     def _look_up(self, file: ScanFile) -> CachedScan | None:

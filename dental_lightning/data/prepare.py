@@ -47,12 +47,15 @@ def prepare(welded: Mesh, preparation: Preparation) -> tuple[Mesh, Sample]:
 
 
 def prepare_labels(prepared: Mesh, original: Mesh, numbers: np.ndarray) -> Sample:
-    """Classes to learn from, and the counts that score a prediction on the original faces."""
-    classes = to_classes(numbers)
-    cells = nearest(prepared.centres, original.centres) * CLASSES + classes
-    truth = np.bincount(cells, minlength=len(prepared.faces) * CLASSES).reshape(-1, CLASSES)
+    """What a network learns from."""
     return {
-        "labels": classes[nearest(original.centres, prepared.centres)],
-        "truth": truth.astype(np.int32),
+        "labels": to_classes(numbers)[nearest(original.centres, prepared.centres)],
         "lower": np.array(jaw_of(numbers) == "lower"),
     }
+
+
+def prepare_truth(prepared: Mesh, original: Mesh, numbers: np.ndarray) -> Sample:
+    """The counts that score a prediction on the original faces."""
+    cells = nearest(prepared.centres, original.centres) * CLASSES + to_classes(numbers)
+    truth = np.bincount(cells, minlength=len(prepared.faces) * CLASSES).reshape(-1, CLASSES)
+    return {"truth": truth.astype(np.int32)}

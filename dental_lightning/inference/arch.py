@@ -16,7 +16,6 @@ from dental_lightning.pose.estimate import Pose, above_base, estimate_pose
 from dental_lightning.teeth import CLASSES
 
 _FEWEST_TEETH = 3
-_MOST_SCATTER = 1.2  # mm; on things that are no teeth, votes do not agree
 
 
 @dataclass(frozen=True)
@@ -57,13 +56,10 @@ def segment_arch(
 
     guess = guess_faces(backbone, mesh, mirror)
     crowns = find_crowns(guess)
-    if (
-        not crowns
-        or len(crowns.centres) < _FEWEST_TEETH
-        or np.median(crowns.scatter) > _MOST_SCATTER
-    ):
+    # On a regular pattern that is no jaw, a few of very many crowns can look clear.
+    if not crowns or crowns.clear.sum() < max(_FEWEST_TEETH, len(crowns.clear) / 4):
         return None
-    reading = number_teeth(crowns.centres, crowns.classes)
+    reading = number_teeth(crowns.centres, crowns.classes, crowns.clear)
     shares = crowns.shares @ np.eye(CLASSES, dtype=np.float32)[[0, *reading.classes]]
 
     pairs = pairs_among(pairs, chosen)
@@ -73,6 +69,6 @@ def segment_arch(
         return None
     margins = {int(c): float(reading.margins[reading.classes == c].min()) for c in found}
     outlines = {int(c): float(np.average(shares[:, c], weights=shares[:, c])) for c in found}
-    # The segmentation network sees the teeth far better than the pose network does.
-    lower = guess.lower + pose.lower / 4
+    # Each network errs in its own way: one that never saw a trimmed upper jaw goes by the palate.
+    lower = (guess.lower + pose.lower) / 2
     return Arch(pose, np.flatnonzero(chosen), mesh, classes, lower, margins, outlines)

@@ -7,6 +7,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
+from typing import Any
 
 from dental_lightning.errors import BadFile, DentalError, blame
 from dental_lightning.files import file_digest, write_csv
@@ -98,18 +99,25 @@ def _gather(inputs: Sequence[Path]) -> tuple[list[Path], list[BadFile]]:
     return list(paths.values()), failures
 
 
+def _results_in(out: Path) -> Iterator[tuple[Path, dict[str, Any]]]:
+    """The result folders of files, with their reports. Hidden folders are unfinished drafts."""
+    for folder in sorted(out.iterdir()):
+        if not folder.name.startswith(".") and (report := read_report(folder)) and report["source"]:
+            yield folder, report
+
+
 def _result_folders(paths: list[Path], out: Path) -> dict[Path, Path]:
     """The folder that a file had before, else its stem, else its stem with a number."""
     by_path, moved = defaultdict(list), {}
-    for folder in sorted(out.iterdir()):
-        if (report := read_report(folder)) and (source := report["source"]):
-            by_path[source["path"]].append((folder, source["digest"]))
-            if not Path(source["path"]).exists():
-                moved[Path(source["path"]).name, source["digest"]] = folder
+    for folder, report in _results_in(out):
+        source = Path(report["source"]["path"])
+        by_path[source].append((folder, report["source"]["digest"]))
+        if not source.exists():
+            moved[source.name, report["source"]["digest"]] = folder
 
     folders: dict[Path, Path] = {}
     for path in paths:
-        earlier = by_path[str(path.resolve())]
+        earlier = by_path[path.resolve()]
         if (earlier or moved) and path.is_file():
             with blame(path):
                 digest = file_digest(path)
@@ -150,8 +158,7 @@ def _write_summary(out: Path, failures: list[BadFile]) -> None:
             "needs_review": str(report["needs_review"]).lower(),
             "reasons": "; ".join(report["review_reasons"]),
         }
-        for folder in sorted(out.iterdir())
-        if not folder.name.startswith(".") and (report := read_report(folder)) and report["source"]
+        for folder, report in _results_in(out)
         if report["source"]["path"] not in failed
     ]
     rows.sort(key=lambda row: (row["needs_review"] != "true", row["confidence"]))

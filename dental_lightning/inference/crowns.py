@@ -14,6 +14,8 @@ _APART = 2.8  # mm that two teeth's centres are apart at the least
 _REACH = 4.0  # mm past which a vote is for no tooth
 _SMALLEST = 6.0  # mm² of agreeing faces that make a tooth
 _VOTERS = 2000
+_CLEAR_AREA = 30.0  # mm²
+_CLEAR_OUTLINE = 0.8
 
 
 @dataclass(frozen=True)
@@ -24,13 +26,20 @@ class Crowns:
         centres: [T, 3].
         classes: [T, 16], how likely each is to be each tooth of the arch.
         shares: [F, 1 + T], how much each face belongs to the gum and to each tooth.
-        scatter: [T], the median mm by which a tooth's votes miss its centre.
+        areas: [T], in mm².
+        outlines: [T], the mean share that a tooth's faces have in it.
     """
 
     centres: np.ndarray
     classes: np.ndarray
     shares: np.ndarray
-    scatter: np.ndarray
+    areas: np.ndarray
+    outlines: np.ndarray
+
+    @property
+    def clear(self) -> np.ndarray:
+        """[T]: true where there is little doubt that it is a tooth."""
+        return (self.areas > _CLEAR_AREA) & (self.outlines > _CLEAR_OUTLINE)
 
 
 def find_crowns(guess: Guess) -> Crowns | None:
@@ -52,8 +61,10 @@ def find_crowns(guess: Guess) -> Crowns | None:
     affinity = np.log(given_tooth @ classes.T + 0.02) - (misses / _AGREE) ** 2 / 4
     tooth = tooth * np.clip(_REACH + 1 - miss, 0, 1)
     shares = np.column_stack([1 - tooth, tooth[:, None] * softmax(affinity, axis=1)])
-    scatter = [np.median(miss[voters][closest[voters] == place]) for place in range(len(centres))]
-    return Crowns(centres, classes, shares.astype(np.float32), np.array(scatter))
+    sizes = areas @ shares[:, 1:]
+    return Crowns(
+        centres, classes, shares.astype(np.float32), sizes, areas @ shares[:, 1:] ** 2 / sizes
+    )
 
 
 def _modes(votes: np.ndarray, areas: np.ndarray) -> np.ndarray:

@@ -20,11 +20,25 @@ class Reading:
     margins: np.ndarray
 
 
-def number_teeth(centres: np.ndarray, likelihoods: np.ndarray) -> Reading:
+def number_teeth(centres: np.ndarray, likelihoods: np.ndarray, clear: np.ndarray) -> Reading:
     """The best reading of teeth at `centres` [T, 3], each with `likelihoods` [T, 16].
 
-    Two that get one class are parts of one tooth.
+    Two that get one class are parts of one tooth. One that is not `clear` may be a lump of gum:
+    it gets class 0 rather than change the number of another.
     """
+    kept = np.flatnonzero(clear)
+    reading = _read(centres[kept], likelihoods[kept])
+    for doubtful in np.flatnonzero(~clear):
+        more = np.append(kept, doubtful)
+        trial = _read(centres[more], likelihoods[more])
+        if (trial.classes[:-1] == reading.classes).all():
+            kept, reading = more, trial
+    classes, margins = np.zeros(len(centres), np.int64), np.zeros(len(centres))
+    classes[kept], margins[kept] = reading.classes, reading.margins
+    return Reading(classes, margins)
+
+
+def _read(centres: np.ndarray, likelihoods: np.ndarray) -> Reading:
     order = arch_order(centres, likelihoods @ np.arange(16))
     own = np.log(likelihoods[order] + _FLOOR)
     steps = [_step_scores(gap) for gap in length(np.diff(centres[order], axis=0))]

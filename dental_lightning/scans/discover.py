@@ -39,6 +39,9 @@ def discover(
         others = [p.name for p in paths if p.suffix.lower() in READERS and p not in taken]
         if others:
             found[0].notes.append(f"not part of this layout, so left out: {some(others)}")
+    names = {name for path in paths for name in (path.name, path.stem)}
+    if unknown := sorted(set(exclude) - names):
+        found[0].notes.append(f"to be excluded, but not here: {some(unknown)}")
     return [_without(data_set, exclude) for data_set in found]
 
 

@@ -16,6 +16,8 @@ _SIZES = {
               (7.2, 8.4, 6.5), (11.2, 10.5, 5.5), (10.6, 10.1, 5), (10, 9.6, 4)],
 }  # fmt: skip
 _HALF_WIDTH = 9.5
+# How far the front and the back teeth lean towards the cheek, per mm of height.
+_LEAN = {"upper": (0.55, 0.15), "lower": (0.15, -0.25)}
 
 
 def synthetic_jaw(jaw: Jaw, rng: np.random.Generator, faces: int = 16000) -> Labelled:
@@ -29,7 +31,9 @@ def synthetic_jaw(jaw: Jaw, rng: np.random.Generator, faces: int = 16000) -> Lab
     step = np.sqrt(3000 / faces)
     reach = widths[:count].sum() + 4
     along, across = np.meshgrid(
-        np.arange(-reach, reach, step), np.arange(-_HALF_WIDTH, _HALF_WIDTH, step), indexing="ij"
+        np.arange(-reach, reach, step),
+        np.arange(-_HALF_WIDTH - 4 * (jaw == "upper"), _HALF_WIDTH, step),
+        indexing="ij",
     )
     crowns, labels = np.zeros(along.shape), np.zeros(along.shape, np.int64)
     for place, number in enumerate(FDI[jaw][1:]):
@@ -46,9 +50,12 @@ def synthetic_jaw(jaw: Jaw, rng: np.random.Generator, faces: int = 16000) -> Lab
         labels[crown > crowns] = number
         crowns = np.maximum(crowns, crown)
 
-    spine, outward = _arch(along[:, 0], rng.uniform(24, 28) + 2 * (jaw == "upper"))
-    flat = spine[:, None] + across[..., None] * outward[:, None]
-    mesh = _grid(np.dstack([flat, crowns - 7 * (across / _HALF_WIDTH) ** 4]))
+    spine, outward = _arch(along[:, 0], rng.uniform(23, 26) + 4 * (jaw == "upper"))
+    leaning = across + crowns * np.interp(abs(along), (8, 30), _LEAN[jaw])
+    gum = -7 * (across / _HALF_WIDTH) ** 4
+    if jaw == "upper":  # the palate falls away gently
+        gum[across < 0] = 0.55 * np.minimum(across[across < 0] + 2, 0)
+    mesh = _grid(np.dstack([spine[:, None] + leaning[..., None] * outward[:, None], crowns + gum]))
     corner_labels = labels.ravel()[mesh.faces].max(axis=1)
     coarse = simplify(mesh, min(faces, len(mesh.faces) - 1))
     return Labelled(coarse, corner_labels[nearest(mesh.centres, coarse.centres)])

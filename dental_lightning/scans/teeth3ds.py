@@ -87,7 +87,10 @@ def _read_lists(root: Path, paths: list[Path], split: Split) -> dict[str, Part]:
     parts: dict[str, Part] = {}
     for path in lists:
         part = LISTS[split][path.name]
-        for name in path.read_text("utf-8-sig", errors="replace").split():
+        names = path.read_text("utf-8-sig", errors="replace").split()
+        if part == "test" and not names:  # its scans would be taken for unlisted, and pretrained on
+            raise BadFile(path, "it lists no test scan")
+        for name in names:
             if not _NAME.fullmatch(name):
                 raise BadFile(path, f"{name[:40]!r} is not <ID>_upper or <ID>_lower in UTF-8")
             if parts.setdefault(name, part) != part:

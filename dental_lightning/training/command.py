@@ -14,7 +14,7 @@ from lightning.pytorch.utilities.exceptions import MisconfigurationException
 
 from dental_lightning.bundle.checkpoint import check_fit, read_checkpoint
 from dental_lightning.errors import BadFile, DentalError, MissingData
-from dental_lightning.training.configs import find_config, run_name
+from dental_lightning.training.configs import find_config, listed, run_name
 from dental_lightning.training.datamodules import ScanDataModule
 from dental_lightning.training.messages import plain_error, quieten
 from dental_lightning.training.next_step import next_command, synthetic_command
@@ -102,8 +102,8 @@ class TrainingCommand(LightningCLI):
             name += f"_{self.subcommand}"
         # The first logger's folder is the run's.
         loggers: list[Logger] = [RunLogger(trainer.default_root_dir, name)]
-        loggers += [logger for logger in _listed(trainer.logger) if isinstance(logger, Logger)]
-        callbacks = _listed(trainer.callbacks)
+        loggers += [logger for logger in listed(trainer.logger) if isinstance(logger, Logger)]
+        callbacks = listed(trainer.callbacks)
         if not trainer.fast_dev_run:
             callbacks.append(Pictures())
             if trainer.enable_checkpointing is not False:
@@ -158,7 +158,3 @@ def _separate(arguments: list[str]) -> list[str]:
 def _values(arguments: list[str], option: str) -> list[str]:
     words = _separate(arguments)
     return [value for word, value in pairwise(words) if word in (option, option[1:3])]
-
-
-def _listed(value: Any) -> list[Any]:
-    return list(value) if isinstance(value, list | tuple) else [value] if value else []

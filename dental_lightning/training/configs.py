@@ -1,6 +1,7 @@
-"""Finding config files, and naming runs after them."""
+"""Finding config files, reading their options, and naming runs after them."""
 
 from pathlib import Path
+from typing import Any
 
 _PACKAGE = Path(__file__).parent.parent
 
@@ -21,3 +22,8 @@ def run_name(config: str, root: str) -> str:
         return runs.relative_to(top).as_posix() if top in runs.parents else runs.name
     parts = path.with_suffix("").parts
     return "/".join(parts[1:] if parts[0] == "configs" and ".." not in parts else parts[-1:])
+
+
+def listed(value: Any) -> list[Any]:
+    """An option that takes nothing, one value or several, as a list."""
+    return list(value) if isinstance(value, list | tuple) else [value] if value else []

@@ -18,6 +18,7 @@ from dental_lightning.scans.labels import Numbering
 from dental_lightning.scans.scan import PARTS, Part, some
 from dental_lightning.scans.split import Splitting, describe, split_all
 from dental_lightning.scans.teeth3ds import Split
+from dental_lightning.training.configs import listed
 from dental_lightning.training.task import Task
 
 _PART_OF_STAGE: dict[str, Part] = {"fit": "train", "validate": "val", "test": "test"}
@@ -59,9 +60,9 @@ class ScanDataModule(LightningDataModule):
         val_fraction: float = 0.15,
         test_fraction: float = 0.15,
         label_fraction: float = 1.0,
-        exclude: list[str] | None = None,
+        exclude: str | list[str] | None = None,
         repeats: int = 1,
-        severe: list[str] | None = None,
+        severe: str | list[str] | None = None,
         severe_repeats: int = 2,
         renumber: dict[str, dict[int, int]] | None = None,
         variants: int = 0,
@@ -75,17 +76,21 @@ class ScanDataModule(LightningDataModule):
         self.splitting = Splitting(seed, val_fraction, test_fraction, label_fraction)
         self.data_sets = [
             data_set
-            for folder in dict.fromkeys(root if isinstance(root, list) else [root])
+            for folder in dict.fromkeys(listed(root))
             for data_set in discover(
                 Path(folder).expanduser(),
                 self.layout,
                 split or self.default_split,
                 numbering,
-                exclude or (),
+                listed(exclude),
             )
         ]
         self.batch_size, self.augmentation, self.workers = batch_size, augmentation, workers
-        self.repeats, self.severe, self.severe_repeats = repeats, set(severe or ()), severe_repeats
+        self.repeats, self.severe, self.severe_repeats = (
+            repeats,
+            set(listed(severe)),
+            severe_repeats,
+        )
         names = {file.path.stem for data_set in self.data_sets for file in data_set.files}
         if unknown := sorted(self.severe - names):
             raise DentalError(f"data.severe names scans that are not there: {some(unknown)}")

@@ -28,9 +28,8 @@ _SAME_DATA = (
 
 def next_command(config: str, options: Any, task: Task, data: ScanDataModule, folder: Path) -> str:
     best = str(folder / "checkpoints" / "best.ckpt")
-    if isinstance(task, Segmentation):
-        command = "test" if data.parts["test"] else "validate"
-        words = [command, "--config", str(folder / "config.yaml"), "--ckpt_path", best]
+    if isinstance(task, Segmentation) and data.parts["test"]:
+        words = ["test", "--config", str(folder / "config.yaml"), "--ckpt_path", best]
     elif task.uses_labels:
         words = ["export", best, "--out", str(folder / "model.safetensors")]
     else:

@@ -57,6 +57,8 @@ def read(data: bytes) -> MeshFile:
     with np.errstate(invalid="ignore"):
         vertices = np.stack([points.pop(axis) for axis in "xyz"], axis=1, dtype=np.float64)
     key = next((key for key in _CORNERS if f"{key} sizes" in polygons), "")
+    if polygons and not key:
+        raise BadScan("its faces have no list 'vertex_indices'")
     indices, sizes = polygons.pop(key, np.empty(0)), polygons.pop(f"{key} sizes", np.empty(0))
     return assemble(vertices, indices, sizes.astype(np.int64), polygons, points)
 

@@ -4,7 +4,7 @@ import numpy as np
 from scipy.spatial import ConvexHull, Delaunay
 
 from dental_lightning.mesh.remesh import simplify, subdivide
-from dental_lightning.mesh.surface import Mesh, join
+from dental_lightning.mesh.surface import Mesh, join, length
 from dental_lightning.mesh.transfer import distance, nearest
 from dental_lightning.mesh.weld import weld
 from dental_lightning.scans.scan import Labelled
@@ -23,6 +23,29 @@ def piece(scan: Labelled, numbers: np.ndarray, overshoot: float = 0.0) -> Labell
         return scan
     inside, outside = (distance(flat[faces][::5], flat, 100.0) for faces in (wanted, others))
     return scan.select(inside <= outside + overshoot)
+
+
+def with_lumps(scan: Labelled, faces: np.ndarray, radius: float, heights: np.ndarray) -> Labelled:
+    """Swellings or pits around those faces: soft tissue, flaws in plaster, attachments on teeth.
+
+    A lump stays within the tooth or the gum that it starts on.
+    """
+    mesh, vertices = scan.mesh, scan.mesh.vertices.copy()
+    for face, height in zip(faces, heights, strict=True):
+        bulge = (
+            np.clip(1 - (length(mesh.vertices - mesh.centres[face]) / radius) ** 3, 0, None) ** 0.7
+        )
+        bulge[mesh.faces[scan.labels != scan.labels[face]]] = 0
+        vertices += height * bulge[:, None] * (mesh.normals[face] + mesh.vertex_normals) / 2
+    return Labelled(Mesh(vertices, mesh.faces), scan.labels)
+
+
+def roughened(scan: Labelled, depths: np.ndarray) -> Labelled:
+    """Each vertex moved along its normal."""
+    mesh = scan.mesh
+    return Labelled(
+        Mesh(mesh.vertices + depths[:, None] * mesh.vertex_normals, mesh.faces), scan.labels
+    )
 
 
 def subdivided(scan: Labelled) -> Labelled:

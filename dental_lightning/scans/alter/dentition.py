@@ -6,7 +6,7 @@ from scipy.sparse.linalg import spsolve
 from scipy.spatial.transform import Rotation
 
 from dental_lightning.mesh.surface import Mesh, length, unit
-from dental_lightning.mesh.transfer import distance
+from dental_lightning.mesh.transfer import distance, nearest
 from dental_lightning.scans.frame import tooth_centres
 from dental_lightning.scans.scan import Labelled
 
@@ -62,6 +62,20 @@ def moved(scan: Labelled, number: int, degrees: np.ndarray, shift: np.ndarray) -
     weight = (1 - distance(vertices[own], vertices, 4.0) / 4) ** 2
     weight[_vertices(scan.mesh, scan.labels > 0) & ~own] = 0
     return _displaced(scan, weight[:, None] * motion)
+
+
+def half_erupted(scan: Labelled, number: int, share: float) -> Labelled:
+    """A tooth sunk by that share of its height, with gum over all that lies below the margin."""
+    mesh, tooth, gum = scan.mesh, scan.labels == number, healed(scan, number).mesh.vertices
+    own = _vertices(mesh, tooth) & ~_vertices(mesh, ~tooth)
+    if own.sum() < 20:
+        return scan
+    floor = gum[own, 2][nearest(gum[own, :2], mesh.vertices[own, :2])]
+    heights = mesh.vertices[own, 2] - share * (mesh.vertices[own, 2] - floor).max()
+    vertices, showing = mesh.vertices.copy(), np.zeros(len(own), bool)
+    vertices[own, 2], showing[own] = np.maximum(heights, floor), heights > floor
+    covered = tooth & ~showing[mesh.faces].any(axis=1)
+    return Labelled(Mesh(vertices, mesh.faces), scan.labels * ~covered)
 
 
 def with_next_molar(scan: Labelled, number: int, scale: float, rise: float) -> Labelled:

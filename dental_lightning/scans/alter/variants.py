@@ -2,8 +2,10 @@
 
 import numpy as np
 
+from dental_lightning.mesh.surface import unit
+from dental_lightning.mesh.transfer import nearest
 from dental_lightning.scans.alter import capture, dentition
-from dental_lightning.scans.frame import levelled
+from dental_lightning.scans.frame import levelled, tooth_centres
 from dental_lightning.scans.scan import Labelled, Scan
 from dental_lightning.teeth import FDI, jaw_of
 
@@ -53,7 +55,7 @@ def _other_dentition(scan: Labelled, rng: np.random.Generator) -> Labelled:
         tooth, share = rng.choice([4, 5], p=[0.65, 0.35]), min(1.0, rng.uniform(0.3, 2.5))
         gaps = [(quadrant + tooth, share) for quadrant in quadrants[: rng.choice([1, 2, 2])]]
     elif odds < 0.45:
-        for _ in range(rng.choice([1, 1, 1, 2, 2, 3])):
+        for _ in range(rng.choice([1, 1, 1, 1, 2, 2, 3, 5])):
             number = rng.choice(quadrants) + rng.choice(7, p=_MISSING) + 1
             gaps.append((number, np.clip(rng.uniform(-1.2, 1.5), -1, 1)))
     for number, share in gaps:
@@ -63,22 +65,53 @@ def _other_dentition(scan: Labelled, rng: np.random.Generator) -> Labelled:
             scan = dentition.healed(scan, number)
             scan = dentition.gap_closed(scan, number, share) if share > 0 else scan
 
-    if rng.random() < 0.25:  # crowded, rotated and half-erupted teeth
+    if rng.random() < 0.25:  # crowded and rotated teeth
         for number in rng.choice(_teeth(scan), rng.integers(1, 5)):
             shift = rng.normal(0, (0.6, 0.6, 0.5)) - (0, 0, rng.choice([0, 0, 1.5]))
             scan = dentition.moved(scan, number, rng.normal(0, (6, 6, 15)), shift)
+    if rng.random() < 0.15:
+        teeth = _teeth(scan)
+        for number in rng.permutation([teeth[0], teeth[-1], rng.choice(teeth)])[
+            : rng.integers(1, 3)
+        ]:
+            scan = dentition.half_erupted(scan, number, rng.uniform(0.25, 0.6))
     return scan
+
+
+def _with_flaws(scan: Labelled, rng: np.random.Generator) -> Labelled:
+    mesh, gum = scan.mesh, np.flatnonzero(scan.labels == 0)
+    if len(gum):
+        for radius, count in (
+            (rng.uniform(3, 7), rng.integers(6)),
+            (rng.uniform(1, 2.5), rng.integers(25)),
+        ):
+            heights = radius * rng.uniform(-0.4, 0.7, count)
+            scan = capture.with_lumps(scan, rng.choice(gum, count), radius, heights)
+    if rng.random() < 0.25:  # brackets or attachments, on the side of the cheek
+        outward = np.einsum(
+            "fi,fi->f", mesh.normals, unit((mesh.centres - mesh.centroid) * (1, 1, 0))
+        )
+        places = []
+        for number, centre in tooth_centres(scan).items():
+            side = np.flatnonzero((scan.labels == number) & (outward > 0.6))
+            if len(side) and rng.random() < 0.8:
+                places.append(side[nearest(mesh.centres[side], centre)])
+        heights = np.full(len(places), rng.uniform(0.7, 2))
+        scan = capture.with_lumps(scan, np.array(places), rng.uniform(1.3, 2.2), heights)
+    return capture.roughened(scan, rng.normal(0, rng.choice([0, 0.02, 0.05]), len(mesh.vertices)))
 
 
 def _other_capture(scan: Labelled, rng: np.random.Generator, remesh: bool) -> Labelled:
     if rng.random() < 0.35:
+        scan = _with_flaws(scan, rng)
+    if rng.random() < 0.35:
         scan = capture.trimmed(scan, rng.uniform(1.5, 8))
     teeth = _teeth(scan)
-    if (odds := rng.random()) < 0.16 and len(teeth) >= 10:
+    if (odds := rng.random()) < 0.2 and len(teeth) >= 10:
         count = rng.integers(5, 10)
         start = rng.choice(np.array([0, len(teeth) - count, rng.integers(len(teeth) - count + 1)]))
         scan = capture.piece(scan, teeth[start : start + count], rng.uniform(0, 4))
-    elif odds < 0.26 and len(teeth) >= 10:  # the scanner did not reach the back
+    elif odds < 0.3 and len(teeth) >= 10:  # the scanner did not reach the back
         depth = scan.mesh.centres[:, 1] + rng.normal(0, 0.1) * scan.mesh.centres[:, 0]
         scan = scan.select(depth < depth[scan.labels > 0].max() - rng.uniform(0, 9))
 

@@ -1,0 +1,112 @@
+"""How a model copes with harder forms of labelled scans, each in a random pose."""
+
+import argparse
+from collections import defaultdict
+from pathlib import Path
+
+import numpy as np
+from scipy.spatial.transform import Rotation
+
+from dental_lightning import DentalError, Segmenter
+from dental_lightning.cli.options import add_data_options
+from dental_lightning.evaluation.teeth_scores import all_teeth_right
+from dental_lightning.mesh.surface import Mesh
+from dental_lightning.pose.estimate import estimate_pose
+from dental_lightning.scans.alter import capture, dentition
+from dental_lightning.scans.discover import discover
+from dental_lightning.scans.frame import levelled
+from dental_lightning.scans.inspection import read_summaries
+from dental_lightning.scans.scan import Labelled
+from dental_lightning.scans.split import Splitting, split_all
+from dental_lightning.teeth import FDI, MIRRORED, jaw_of, to_classes
+
+
+def harder_forms(scan, partner, rng):
+    arch = FDI[jaw_of(scan.labels)][1:]
+    teeth = arch[np.isin(arch, scan.labels)]
+    start, gone = rng.integers(len(teeth) - 5), rng.choice(teeth[1:-1])
+    forms = {
+        "As it is": scan,
+        "On a block base": capture.on_block_base(scan, 15, 6, closed=True),
+        "On a horseshoe base": capture.on_horseshoe_base(scan, 8, closed=True),
+        "Half an arch": capture.piece(scan, rng.choice(arch.reshape(2, 8))),
+        "Five or six teeth": capture.piece(scan, teeth[start : start + rng.integers(5, 7)]),
+        "A tooth cut out": dentition.cut_out(scan, gone),
+        "A tooth extracted, the gap closed": dentition.gap_closed(
+            dentition.healed(scan, gone), gone, 1
+        ),
+        "5,000 faces": capture.simplified(scan, 5000),
+    }
+    if partner:
+        top = scan.mesh.vertices[:, 2].max() + partner.mesh.vertices[:, 2].max()
+        biting = partner.mesh.transformed(np.diag([-1.0, 1, -1]), np.array([0, 0, top - 4]))
+        forms["Both jaws"] = scan.joined(biting, partner.labels)
+    return forms
+
+
+def segment(segmenter, mesh, rng):
+    """Face labels and the flag. A refusal is all wrong, and flagged."""
+    try:
+        result = segmenter.segment(mesh.transformed(Rotation.random(rng=rng).as_matrix()))
+    except DentalError:
+        return np.full(len(mesh.faces), -1), True
+    return result.face_labels, result.needs_review
+
+
+def agreement(segmenter, scan, first, rng):
+    """With the answer for the mirror image, inside out, in another unit and pose."""
+    mirror = scan.mesh.transformed(-np.eye(3) / rng.choice([10, 25.4, 1000]))
+    labels, _ = segment(segmenter, Mesh(mirror.vertices, mirror.faces[:, ::-1]), rng)
+    swapped = FDI[jaw_of(scan.labels)][MIRRORED[to_classes(labels.clip(0))]]
+    return np.mean(swapped == first), set(swapped) == set(first)
+
+
+def load(file):
+    scan = file.load()
+    mesh = estimate_pose(scan.mesh).apply(scan.mesh) if file.raw else scan.mesh
+    return levelled(Labelled(mesh, scan.labels))
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("data", type=Path)
+    parser.add_argument("--part", choices=["val", "all"], default="val")
+    parser.add_argument("--model")
+    add_data_options(parser)
+    options = parser.parse_args()
+    data_sets = discover(options.data, None, options.split, options.numbering, options.exclude)
+    summaries, _ = read_summaries(data_sets)
+    splits = split_all(data_sets, summaries, Splitting(options.seed))
+    parts = ["val"] if options.part == "val" else ["train", "val", "test"]
+    scans = {
+        file: load(file) for split in splits for part in parts for file in split.labelled[part]
+    }
+    lowers = {file.patient: scan for file, scan in scans.items() if jaw_of(scan.labels) == "lower"}
+
+    segmenter, rng = Segmenter(options.model), np.random.default_rng(0)
+    rows, agreements = defaultdict(list), []
+    for file, scan in scans.items():
+        partner = lowers.get(file.patient) if jaw_of(scan.labels) == "upper" else None
+        for name, form in harder_forms(scan, partner, rng).items():
+            labels, flagged = segment(segmenter, form.mesh, rng)
+            rows[name].append(
+                (np.mean(labels == form.labels), all_teeth_right(form.labels, labels), flagged)
+            )
+            if form is scan:
+                agreements.append(agreement(segmenter, scan, labels, rng))
+
+    print("| Form | Scans | Faces right, % | Under 88 % | All teeth right | Wrong, unflagged |")
+    print("| --- " * 6 + "|")
+    for name, found in rows.items():
+        share, right, flagged = np.array(found).T
+        counts = [(share < 0.88).sum(), right.sum(), ((1 - right) * (1 - flagged)).sum()]
+        print(
+            f"| {name} | {len(found)} | {100 * share.mean():.1f} |", *(f"{n:.0f} |" for n in counts)
+        )
+    shares, same = np.array(agreements).T
+    print(f"\nAgainst the mirror image: the same teeth in {same.sum():.0f} of {len(same)} scans;")
+    print(f"faces agree on {shares.mean():.1%}, at the least {shares.min():.1%}.")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,25 @@
+import itertools
+
+import numpy as np
+from support import sheet
+
+from dental_lightning.mesh.surface import join
+from dental_lightning.render.view import View
+from dental_lightning.teeth import COLOURS, FDI, NUMBERS
+
+
+def test_the_higher_face_hides_the_lower_and_the_front_is_on_top():
+    high = sheet(1, 1).transformed(np.eye(3), np.array([0, 0, 1.0]))
+    visible = View(join(high, sheet(1, 1, step=2.0)), 100).visible
+    assert visible[25, 75] in (0, 1)
+    assert {visible[75, 75], visible[25, 25], visible[75, 25]} <= {2, 3}
+    assert visible[0, 0] == -1
+    assert (visible[4:96, 4:96] >= 0).all()
+
+
+def test_colours_differ_from_the_gum_and_their_neighbours():
+    colours = COLOURS.astype(float)
+    assert len(np.unique(colours[NUMBERS], axis=0)) == 33
+    for numbers in FDI.values():
+        for first, second in [*itertools.pairwise(numbers[1:]), *((0, n) for n in numbers[1:])]:
+            assert np.linalg.norm(colours[first] - colours[second]) > 100

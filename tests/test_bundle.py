@@ -1,0 +1,89 @@
+import json
+import os
+
+import pytest
+import safetensors.torch
+import torch
+from safetensors import safe_open
+from support import fit
+
+from dental_lightning.bundle.checkpoint import read_checkpoint, weights_under
+from dental_lightning.bundle.model import SHIPPED_MODEL, export, read_model
+from dental_lightning.cli.main import main
+from dental_lightning.errors import BadFile
+from dental_lightning.nn.backbone import Backbone
+from dental_lightning.pose.estimate import WEIGHTS
+
+
+@pytest.mark.parametrize("config", ["cmae_finetune.yaml", "mecsegnet_finetune.yaml"])
+def test_an_exported_model_holds_the_checkpoints_weights(jaws, tmp_path, capsys, config):
+    checkpoint = (
+        fit(config, jaws / "3d-iosseg", tmp_path, "--trainer.max_steps=2") / "checkpoints/best.ckpt"
+    )
+    assert main(["export", str(checkpoint), "--out", str(tmp_path / "model")]) == 0
+    weights = weights_under("backbone.", read_checkpoint(checkpoint)[1])
+    torch.testing.assert_close(
+        read_model(tmp_path / "model", Backbone).network.state_dict(), weights, atol=0, rtol=0
+    )
+
+    words = [
+        "evaluate",
+        f"--data={jaws / '3d-iosseg'}",
+        f"--model={tmp_path / 'model'}",
+        f"--out={tmp_path}",
+    ]
+    assert main([*words, "--part=train"]) == 1
+    assert "has learnt from all these scans" in capsys.readouterr().err
+
+
+def test_a_pretraining_checkpoint_is_no_model(jaws, tmp_path):
+    run = fit("cmae.yaml", jaws / "3d-iosseg", tmp_path, "--trainer.max_steps=1")
+    with pytest.raises(BadFile, match="fine-tune it first"):
+        export(run / "checkpoints/best.ckpt", tmp_path / "model")
+
+
+def test_a_pickle_runs_no_code(tmp_path):
+    class Trap:
+        def __reduce__(self):
+            return os.mkdir, (str(tmp_path / "sprung"),)
+
+    torch.save({"dental_lightning": Trap()}, tmp_path / "a.ckpt")
+    with pytest.raises(BadFile, match="more than weights"):
+        read_checkpoint(tmp_path / "a.ckpt")
+    assert not (tmp_path / "sprung").exists()
+
+
+@pytest.mark.parametrize(
+    ("change", "cause"),
+    [
+        ({"backbone": {"name": "os.mkdir", "settings": {"path": "sprung"}}}, "no Backbone"),
+        (
+            {"backbone": {"name": "dental_lightning.nn.layers.nn.Linear", "settings": {}}},
+            "no Backbone",
+        ),
+        (
+            {
+                "backbone": {
+                    "name": "dental_lightning.nn.archnet.ArchNet",
+                    "settings": {"widths": [10**5] * 4},
+                }
+            },
+            "do not fit",
+        ),
+        ({"format": 2}, "later release"),
+    ],
+)
+def test_a_model_file_is_not_trusted(tmp_path, change, cause):
+    with safe_open(SHIPPED_MODEL, "pt") as stored:
+        header = json.loads(stored.metadata()["dental_lightning"])
+    header["record"] |= change
+    weights = safetensors.torch.load_file(SHIPPED_MODEL)
+    safetensors.torch.save_file(
+        weights, tmp_path / "model", {"dental_lightning": json.dumps(header)}
+    )
+    with pytest.raises(BadFile, match=cause):
+        read_model(tmp_path / "model", Backbone)
+
+
+def test_the_shipped_weights_are_within_5_mb():
+    assert SHIPPED_MODEL.stat().st_size + WEIGHTS.stat().st_size <= 5_000_000
