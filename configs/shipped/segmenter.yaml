@@ -22,5 +22,5 @@ data:
       091_L: {45: 46, 46: 47}
     augmentation: {turn: 10, tilt: 7, scale: [0.9, 1.1], stretch: [0.94, 1.06], mirror: true}
 trainer:
-  max_epochs: 5
+  max_epochs: 6
   gradient_clip_val: 1.0
