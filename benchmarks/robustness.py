@@ -21,6 +21,12 @@ from dental_lightning.scans.split import Splitting, split_all
 from dental_lightning.teeth import FDI, MIRRORED, jaw_of, to_classes
 
 
+def piece(scan, numbers):
+    """Without the slivers of their neighbours, which would count as teeth to be found."""
+    part = capture.piece(scan, numbers)
+    return part.select(np.isin(part.labels, [0, *numbers]))
+
+
 def harder_forms(scan, partner, rng):
     arch = FDI[jaw_of(scan.labels)][1:]
     teeth = arch[np.isin(arch, scan.labels)]
@@ -29,8 +35,8 @@ def harder_forms(scan, partner, rng):
         "As it is": scan,
         "On a block base": capture.on_block_base(scan, 15, 6, closed=True),
         "On a horseshoe base": capture.on_horseshoe_base(scan, 8, closed=True),
-        "Half an arch": capture.piece(scan, rng.choice(arch.reshape(2, 8))),
-        "Five or six teeth": capture.piece(scan, teeth[start : start + rng.integers(5, 7)]),
+        "Half an arch": piece(scan, rng.choice(arch.reshape(2, 8))),
+        "Five or six teeth": piece(scan, teeth[start : start + rng.integers(5, 7)]),
         "A tooth cut out": dentition.cut_out(scan, gone),
         "A tooth extracted, the gap closed": dentition.gap_closed(
             dentition.healed(scan, gone), gone, 1

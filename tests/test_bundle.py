@@ -1,5 +1,6 @@
 import json
 import os
+from pathlib import Path
 
 import pytest
 import safetensors.torch
@@ -87,3 +88,16 @@ def test_a_model_file_is_not_trusted(tmp_path, change, cause):
 
 def test_the_shipped_weights_are_within_5_mb():
     assert SHIPPED_MODEL.stat().st_size + WEIGHTS.stat().st_size <= 5_000_000
+
+
+STORED = Path(__file__).parent / "stored"
+
+
+def test_files_of_format_1_still_open_and_mean_the_same(tmp_path):
+    stored = safetensors.torch.load_file(STORED / "format-1.answer.safetensors")
+    logits = stored.pop("logits")
+    export(STORED / "format-1.ckpt", tmp_path / "model")
+    for path in (STORED / "format-1.safetensors", tmp_path / "model"):
+        model = read_model(path, Backbone)
+        assert len(model.record.trained_on) == 10
+        torch.testing.assert_close(model.network(stored).logits, logits, atol=1e-3, rtol=1e-3)

@@ -16,6 +16,7 @@ from dental_lightning.pose.estimate import Pose, above_base, estimate_pose
 from dental_lightning.teeth import CLASSES
 
 _FEWEST_TEETH = 3
+_SMALLEST_TOOTH = 20.0  # mm²; less is a fold of gum, or too little of a tooth to be of use
 
 
 @dataclass(frozen=True)
@@ -29,6 +30,7 @@ class Arch:
         lower: The logit of the lower jaw.
         margins: By class, the log odds of that number over the next best.
         outlines: By class, the mean share that its faces have in it.
+        areas: By class, in mm².
     """
 
     pose: Pose
@@ -38,6 +40,7 @@ class Arch:
     lower: float
     margins: dict[int, float]
     outlines: dict[int, float]
+    areas: dict[int, float]
 
     def confidence(self, tooth: int) -> float:
         return float(expit(self.margins[tooth]) * self.outlines[tooth])
@@ -61,14 +64,19 @@ def segment_arch(
         return None
     reading = number_teeth(crowns.centres, crowns.classes, crowns.clear)
     shares = crowns.shares @ np.eye(CLASSES, dtype=np.float32)[[0, *reading.classes]]
+    slivers = np.flatnonzero(guess.mesh.areas @ shares[:, 1:] < _SMALLEST_TOOTH) + 1
+    shares[:, 0] += shares[:, slivers].sum(axis=1)
+    shares[:, slivers] = 0
 
     pairs = pairs_among(pairs, chosen)
     classes = one_region_each(carry_over(guess, shares, mesh, pairs), mesh, pairs)
-    found = np.flatnonzero(np.bincount(classes)[1:]) + 1
+    sizes = np.bincount(classes, mesh.areas)
+    found = np.flatnonzero(sizes[1:]) + 1
     if len(found) < _FEWEST_TEETH:
         return None
     margins = {int(c): float(reading.margins[reading.classes == c].min()) for c in found}
     outlines = {int(c): float(np.average(shares[:, c], weights=shares[:, c])) for c in found}
+    areas = {int(c): float(sizes[c]) for c in found}
     # Each network errs in its own way: one that never saw a trimmed upper jaw goes by the palate.
     lower = (guess.lower + pose.lower) / 2
-    return Arch(pose, np.flatnonzero(chosen), mesh, classes, lower, margins, outlines)
+    return Arch(pose, np.flatnonzero(chosen), mesh, classes, lower, margins, outlines, areas)

@@ -11,6 +11,7 @@ from dental_lightning.mesh.surface import Mesh
 from dental_lightning.nn.backbone import Backbone
 from dental_lightning.teeth import MIRRORED
 
+_TURNS = np.array([[0, 1, 2], [1, 2, 0], [2, 0, 1]])
 _MIRROR = np.diag([-1.0, 1, 1])
 
 
@@ -35,16 +36,30 @@ class Guess:
 @torch.inference_mode()
 def guess_faces(backbone: Backbone, posed: Mesh, mirror: bool) -> Guess:
     """With `mirror`, the mean of the scan's answer and its mirror image's."""
-    mesh, sample = prepare(posed, backbone.preparation)
+    # Always from the same side and corner, or a close call could differ between equal scans.
+    across = posed.vertices[:, 0] - posed.vertices[:, 0].mean()
+    flipped = mirror and across @ across**2 < 0
+    mesh, sample = prepare(
+        _front_corner_first(posed.transformed(_MIRROR) if flipped else posed), backbone.preparation
+    )
+    views = (
+        [(sample, flipped), (moved(sample, _MIRROR), not flipped)] if mirror else [(sample, False)]
+    )
     device = next(backbone.parameters()).device
     answers = []
-    for view in [sample, moved(sample, _MIRROR)] if mirror else [sample]:
+    for view, is_mirrored in views:
         batch = {key: torch.from_numpy(value)[None].to(device) for key, value in view.items()}
         logits, lower, to_centre = backbone(batch)
         answer = [part[0].cpu().numpy() for part in (logits.softmax(-1), to_centre, lower)]
-        if view is not sample:
+        if is_mirrored:
             answer[:2] = answer[0][:, MIRRORED], answer[1] @ _MIRROR
         answers.append(answer)
+    mesh = mesh.transformed(_MIRROR) if flipped else mesh
     probabilities, way, jaw = (np.mean(parts, axis=0) for parts in zip(*answers, strict=True))
     lower_jaw = float(np.average(jaw, weights=1.0001 - probabilities[:, 0]))
     return Guess(mesh, sample["neighbours0"], probabilities, mesh.centres + way, lower_jaw)
+
+
+def _front_corner_first(mesh: Mesh) -> Mesh:
+    first = mesh.vertices[:, 1].take(mesh.faces).argmin(axis=1)
+    return Mesh(mesh.vertices, np.take_along_axis(mesh.faces, _TURNS.take(first, axis=0), axis=1))

@@ -8,8 +8,8 @@ from dental_lightning.mesh.regions import pairs_among, regions
 from dental_lightning.mesh.surface import Mesh, length
 from dental_lightning.mesh.transfer import nearest
 
-_SMOOTHING = 0.35  # mm
-_CREASE = 0.6  # a concave curvature, per mm, that labels spread across less easily
+_SMOOTHING = 0.7  # mm
+_CREASE = 0.2  # a concave curvature, per mm, that labels spread across less easily
 _ROUNDS = 24
 _ISLAND = 4.0  # mm²; gum this small, among teeth, is a slip
 

@@ -3,10 +3,11 @@
 from dental_lightning.inference.arch import Arch
 from dental_lightning.teeth import FDI, Jaw
 
-_SURE_NUMBER = 3.0  # log odds
+_SURE_NUMBER = 5.0  # log odds
 _SURE_JAW = 1.5
 _SURE_OUTLINE = 0.85
 _SURE_POSE = 15.0  # degrees
+_WHOLE_TOOTH = 45.0  # mm²
 _WHOLE_ARCH = 10  # teeth
 _FEWEST_FACES = 2500
 
@@ -17,9 +18,11 @@ def reasons_to_review(arch: Arch, jaw: Jaw) -> list[str]:
 
     towards_jaw = arch.lower if jaw == "lower" else -arch.lower
     numbers, outlines = teeth(arch.margins, _SURE_NUMBER), teeth(arch.outlines, _SURE_OUTLINE)
+    small = teeth(arch.areas, _WHOLE_TOOTH)
     checks = {
         f"another numbering is nearly as likely for {numbers}": numbers,
         f"the outline is unsure for {outlines}": outlines,
+        f"little is seen of {small}": small,
         f"it is not clearly the {jaw} jaw": towards_jaw < _SURE_JAW,
         f"only {len(arch.margins)} teeth were found": len(arch.margins) < _WHOLE_ARCH,
         "the scan's orientation is unsure": arch.pose.doubt > _SURE_POSE,

@@ -4,9 +4,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from dental_lightning.mesh.surface import Mesh, unit
+from dental_lightning.mesh.surface import Mesh, length, unit
 
-_SIGNS = np.array([[1, 1, 1], [1, -1, -1], [-1, 1, -1], [-1, -1, 1]])
+WAYS_ROUND = np.array([np.diag(s) for s in [(1, 1, 1), (1, -1, -1), (-1, 1, -1), (-1, -1, 1)]])
+"""The rotations that keep each axis on its line."""
 
 
 @dataclass(frozen=True)
@@ -19,19 +20,21 @@ class Cloud:
     centre: np.ndarray
     radius: float
 
-    def principal_frames(self) -> np.ndarray:
-        """[4, 3, 3]: the rotations onto the principal axes, longest first, for each way round."""
+    def principal_axes(self) -> np.ndarray:
+        """[3, 3], longest first. Each points along the cloud's skew, so they may be left-handed."""
         axes = np.linalg.eigh(self.points.T @ self.points)[1].T[::-1]
-        return _SIGNS[:, :, None] * axes * np.linalg.det(axes)
+        return axes * np.where(((self.points @ axes.T) ** 3).sum(axis=0) < 0, -1, 1)[:, None]
 
 
 def sample_cloud(mesh: Mesh, count: int, rng: np.random.Generator) -> Cloud:
     total = np.cumsum(mesh.areas)
     faces = np.searchsorted(total, (np.arange(count) + rng.random(count)) / count * total[-1])
     faces = rng.permutation(faces.clip(max=len(total) - 1))
-    points = np.einsum(
-        "nc,nci->ni", rng.dirichlet(np.ones(3), count), mesh.vertices[mesh.faces[faces]]
-    )
+    corners = mesh.vertices[mesh.faces[faces]]
+    # Corners go by a measure of their own, so that the winding does not change the points.
+    ranks = length(corners - corners.mean(axis=1, keepdims=True)).argsort(axis=1).argsort(axis=1)
+    weights = np.take_along_axis(rng.dirichlet(np.ones(3), count), ranks, axis=1)
+    points = np.einsum("nc,nci->ni", weights, corners)
     centre = points.mean(axis=0)
     radius = float(np.sqrt(3 * np.mean((points - centre) ** 2)))
     return Cloud((points - centre) / radius, unit(mesh.area_normals[faces]), faces, centre, radius)

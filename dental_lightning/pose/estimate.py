@@ -1,6 +1,6 @@
 """Finding how a raw scan lies."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 from pathlib import Path
 
@@ -11,7 +11,7 @@ from scipy.spatial.transform import Rotation
 from dental_lightning.bundle.model import Model, read_model
 from dental_lightning.mesh.surface import Mesh
 from dental_lightning.nn.posenet import PoseGuess, PoseNet
-from dental_lightning.pose.cloud import Cloud, sample_cloud
+from dental_lightning.pose.cloud import WAYS_ROUND, Cloud, sample_cloud
 
 WEIGHTS = Path(__file__).with_name("pose.safetensors")
 _MM_IN = {"millimetres": 1.0, "centimetres": 10.0, "inches": 25.4, "metres": 1000.0}
@@ -55,11 +55,15 @@ def estimate_pose(mesh: Mesh) -> Pose:
     """Guess from each way round of the principal axes, then refine the guess that most agree on."""
     network = pose_model().network
     cloud = sample_cloud(mesh, 4 * network.points, np.random.default_rng(0))
-    guesses, _ = _guess(network, cloud, cloud.principal_frames())
+    # On these axes, the network sees the same cloud for any pose of a scan, and for its mirror.
+    axes = cloud.principal_axes()
+    aligned = replace(cloud, points=cloud.points @ axes.T, normals=cloud.normals @ axes.T)
+    guesses, _ = _guess(network, aligned, WAYS_ROUND)
     rotation = guesses[_angles(guesses).sum(axis=1).argmin()]
     for _ in range(3):
-        guesses, last = _guess(network, cloud, np.stack([rotation] * 4))
+        guesses, last = _guess(network, aligned, np.stack([rotation] * 4))
         rotation = Rotation.from_matrix(guesses).mean().as_matrix()
+    rotation = np.diag([np.linalg.det(axes), 1, 1]) @ rotation @ axes
 
     estimate = float(last.log_radius.mean().exp()) / cloud.radius
     misfits = {name: abs(np.log(estimate / size)) for name, size in _MM_IN.items()}

@@ -13,7 +13,7 @@ from dental_lightning.data.prepare import Sample
 from dental_lightning.mesh.surface import Mesh
 from dental_lightning.nn.backbone import Batch
 from dental_lightning.nn.posenet import PoseGuess, PoseNet
-from dental_lightning.pose.cloud import sample_cloud
+from dental_lightning.pose.cloud import WAYS_ROUND, sample_cloud
 from dental_lightning.training.task import Task
 
 
@@ -30,7 +30,12 @@ class TurnedClouds:
         views = []
         for _ in range(self.clouds):
             cloud = sample_cloud(mesh, self.points, rng)
-            start = rng.choice(cloud.principal_frames()) if rng.random() < 0.6 else np.eye(3)
+            axes = cloud.principal_axes()
+            start = (
+                rng.choice(WAYS_ROUND) @ axes * np.linalg.det(axes)
+                if rng.random() < 0.6
+                else np.eye(3)
+            )
             turn = (
                 Rotation.from_rotvec(rng.normal(0, rng.choice([0.05, 0.25]), 3)).as_matrix() @ start
             )

@@ -89,7 +89,8 @@ class Task(LightningModule):
         weight = float(place * self.trainer.world_size + self.global_rank < len(self.scans(part)))
         for name, value in self.losses(batch).items():
             if name not in self._means:
-                self._means[name] = MeanMetric("disable").to(self.device)
+                # The default would hide a NaN, and "disable" would ignore the weight.
+                self._means[name] = MeanMetric(nan_strategy=math.nan).to(self.device)
             self._means[name].update(value, weight)
 
     def on_validation_epoch_end(self) -> None:
