@@ -26,7 +26,7 @@ lint: install
 # Each demo has a folder of its own, so that its runs are all version_0.
 OUT := runs/demo-$(shell date +%Y%m%d-%H%M%S)
 export SCANS = $(or $(DATA),$(OUT)/jaws)
-WHERE = --data.root "$$SCANS" --trainer.default_root_dir $(OUT)
+WHERE = --data.root "$$SCANS" --trainer.default_root_dir $(OUT) $(OPTIONS)
 PRETRAINED = $(OUT)/demo/$(METHOD)/version_0
 TUNED = $(OUT)/demo/$(METHOD)_finetune/version_0
 MESHES = ! -path '*/__MACOSX/*' ! -name '.*' \( -iname '*.stl' -o -iname '*.obj' -o -iname '*.ply' -o -iname '*.vtp' \)
@@ -36,7 +36,6 @@ demo: install
 	$(RUN) fit --config configs/demo/$(METHOD).yaml $(WHERE)
 	$(RUN) fit --config configs/demo/$(METHOD)_finetune.yaml $(WHERE) --model.encoder $(PRETRAINED)/checkpoints/best.ckpt
 	$(RUN) test --config $(TUNED)/config.yaml --ckpt_path $(TUNED)/checkpoints/best.ckpt
-	$(RUN) export $(TUNED)/checkpoints/best.ckpt --out $(OUT)/model.safetensors
 	$(RUN) predict "$$(find -L "$$SCANS" $(MESHES) | sort | head -n 1)" --out $(OUT)/predicted
 	@echo "Truth beside prediction: $(OUT)/demo/$(METHOD)_finetune_test/version_0/pictures/test_0.png"
 

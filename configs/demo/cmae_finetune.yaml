@@ -14,4 +14,4 @@ data:
   init_args:
     batch_size: 2
     augmentation: {turn: 5, scale: [0.95, 1.05], mirror: true}
-trainer: {max_steps: 400, gradient_clip_val: 1.0, enable_model_summary: false}
+trainer: {max_steps: 600, gradient_clip_val: 1.0, enable_model_summary: false}

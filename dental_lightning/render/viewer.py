@@ -1,10 +1,15 @@
 """An interactive window, through the `open3d` extra."""
 
+import os
+import sys
+
 import numpy as np
 
 from dental_lightning.errors import DentalError, MissingExtra
 from dental_lightning.mesh.formats.content import MeshFile
 from dental_lightning.teeth import COLOURS
+
+_NO_WINDOW = DentalError("no window can be opened here; a result's preview.png needs none")
 
 
 def show(content: MeshFile, title: str) -> None:
@@ -15,6 +20,10 @@ def show(content: MeshFile, title: str) -> None:
         raise MissingExtra("The viewer", "open3d") from None
     except (ImportError, OSError) as error:
         raise DentalError(f"open3d lacks a system library: {error}") from None
+
+    # Without a display open3d would draw off screen, and wait for ever.
+    if sys.platform == "linux" and not {"DISPLAY", "WAYLAND_DISPLAY"} & os.environ.keys():
+        raise _NO_WINDOW
 
     vectors = open3d.utility.Vector3dVector
     mesh = open3d.geometry.TriangleMesh(
@@ -28,7 +37,7 @@ def show(content: MeshFile, title: str) -> None:
 
     window = open3d.visualization.Visualizer()
     if not window.create_window(title, 1100, 800):
-        raise DentalError("no window can be opened here; a result's preview.png needs none")
+        raise _NO_WINDOW
     window.add_geometry(mesh)
     window.get_render_option().mesh_show_back_face = True
     window.run()

@@ -26,6 +26,10 @@ from dental_lightning.training.task import Task
 
 def run(arguments: list[str]) -> "TrainingCommand":
     """Run `fit`, `validate` or `test` with the options that follow it."""
+    if len(arguments) == 1:
+        raise DentalError(
+            f"{arguments[0]} needs a config, such as --config configs/compact/cmae.yaml"
+        )
     quieten()
     try:
         command = TrainingCommand(arguments)
@@ -70,6 +74,12 @@ class TrainingCommand(LightningCLI):
 
     def add_arguments_to_parser(self, parser: LightningArgumentParser) -> None:
         parser.set_defaults({"data": {"class_path": f"{ScanDataModule.__module__}.ScanDataModule"}})
+
+    def parse_arguments(self, parser: LightningArgumentParser, args: Any) -> None:
+        try:
+            super().parse_arguments(parser, args)
+        except UnicodeDecodeError:
+            raise DentalError(f"Save {' and '.join(_values(args, '--config'))} as UTF-8") from None
 
     def _parse_ckpt_path(self) -> None:
         """Lightning would build classes that a checkpoint names. Here only the config does."""

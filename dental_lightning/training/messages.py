@@ -7,6 +7,7 @@ from collections.abc import Iterator
 
 from dental_lightning.errors import DentalError
 
+_KEY = r'Parser key "(.+?)":?'
 _NEEDLESS_WARNINGS = (
     "does not have many workers",
     "LeafSpec",
@@ -29,10 +30,9 @@ def plain_error(error: Exception) -> DentalError:
     """Our own error from within the parser's wrapping, or else the key and its fault."""
     if ours := next((cause for cause in _causes(error) if isinstance(cause, DentalError)), None):
         return ours
-    keys = re.findall(r'Parser key "(.+?)"', str(error))
-    lines = [line.strip(" -") for line in str(error).splitlines()]
+    keys = re.findall(_KEY, str(error))
+    lines = [line.strip(" -") for line in re.sub(_KEY, "", str(error)).splitlines()]
     wrapping = (
-        "Parser key",
         "Does not validate",
         "Subtypes",
         "Errors",

@@ -75,11 +75,14 @@ def test_a_mirror_swaps_the_sides(segmenter, plain, full_jaw):
     [
         lambda scan: capture.on_block_base(scan, 15, 6, closed=True),
         lambda scan: capture.piece(scan, np.arange(21, 28)),
+        lambda scan: (based := capture.on_block_base(scan, 25, 10, True)).select(
+            based.mesh.centres[:, 0] > 0
+        ),
         lambda scan: dentition.cut_out(scan, 15),
         lambda scan: capture.simplified(scan, 5000),
         capture.subdivided,
     ],
-    ids=["base", "half", "tooth cut out", "coarse", "fine"],
+    ids=["base", "half", "half of a base", "tooth cut out", "coarse", "fine"],
 )
 def test_harder_scans(segmenter, full_jaw, change):
     scan = change(full_jaw)

@@ -1,8 +1,12 @@
 import itertools
+import sys
+import types
 
 import numpy as np
+import pytest
 from support import sheet
 
+from dental_lightning.cli.main import main
 from dental_lightning.mesh.surface import join
 from dental_lightning.render.view import View
 from dental_lightning.teeth import COLOURS, FDI, NUMBERS
@@ -23,3 +27,15 @@ def test_colours_differ_from_the_gum_and_their_neighbours():
     for numbers in FDI.values():
         for first, second in [*itertools.pairwise(numbers[1:]), *((0, n) for n in numbers[1:])]:
             assert np.linalg.norm(colours[first] - colours[second]) > 100
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="other systems always have a display")
+@pytest.mark.parametrize(
+    ("open3d", "words"), [(None, "pip install open3d"), (types.ModuleType("open3d"), "no window")]
+)
+def test_the_viewer_says_what_it_lacks(jaws, monkeypatch, capsys, open3d, words):
+    monkeypatch.setitem(sys.modules, "open3d", open3d)
+    for name in ("DISPLAY", "WAYLAND_DISPLAY"):
+        monkeypatch.delenv(name, raising=False)
+    assert main(["view", str(jaws / "3d-iosseg/train/001_L.ply")]) == 1
+    assert words in capsys.readouterr().err

@@ -150,6 +150,7 @@ def test_an_encoder_that_does_not_fit(jaws, tmp_path, capsys, pretrained, config
         ("--data.split=chalenge", "split"),
         ("--model.backbone.heads=5", "5 attention heads"),
         ("--trainer.devices=0", "devices"),
+        ("--config=nowhere.yaml", "nowhere.yaml"),
         ("--ckpt_path=pyproject.toml", "pyproject.toml"),
     ],
 )
@@ -170,6 +171,12 @@ def test_yaml_as_people_type_it(jaws, tmp_path):
         yaml.safe_load((run / "config.yaml").read_text())["model"]["init_args"]["learning_rate"]
         == 3e-4
     )
+
+
+def test_a_config_in_another_encoding(tmp_path, capsys):
+    (tmp_path / "mine.yaml").write_text("# naïve", "latin-1")
+    assert main(["fit", "--config", str(tmp_path / "mine.yaml")]) == 1
+    assert "mine.yaml as UTF-8" in capsys.readouterr().err
 
 
 def test_missing_data_says_where_to_get_some(tmp_path, monkeypatch, capsys):
