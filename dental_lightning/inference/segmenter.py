@@ -87,7 +87,7 @@ class Segmenter:
             whole = segment(np.any([faces for faces, _ in found], axis=0))  # one jaw in pieces
             arches = [whole] if whole else []
         if not arches:
-            raise BadScan("no teeth were found: it does not look like a scan of a jaw")
+            raise BadScan("no teeth were found: it is no jaw, or none that the model can read")
         return arches
 
 

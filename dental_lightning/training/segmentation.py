@@ -128,6 +128,7 @@ class Segmentation(Task):
 
     def figures(self, part: Part) -> dict[str, float]:
         numbers, confusions = self.confusions.compute()
+        numbers = numbers.reshape(-1)  # torchmetrics squeezes a single one
         self.confusions.reset()
         figures = super().figures(part)
         if not (unseen := self._unseen(part)[numbers]).all():

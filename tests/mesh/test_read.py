@@ -122,6 +122,7 @@ BAD = [
     ("a.ply", PLY.replace(b"vertex 5", b"vertex 9000000000"), "cut off"),
     ("a.ply", PLY.replace(b"vertex_indices", b"corners"), "no list"),
     ("a.vtp", b"<VTKFile", "not a VTP"),
+    ("a.vtp", b'<VTKFile><PolyData><Piece NumberOfPolys="2000000000">', "limit"),
     ("a.txt", OBJ, "not an STL, OBJ"),
 ]
 

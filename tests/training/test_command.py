@@ -90,6 +90,12 @@ def test_several_roots_and_a_share_of_the_labels(jaws, tmp_path):
     assert len(record(few)["trained_on"]) == 4
 
 
+def test_a_single_scan_is_scored(jaws, tmp_path):
+    uppers = f"--data.exclude={[f'00{patient}_L' for patient in range(1, 9)]}"
+    run = fit("cmae_finetune.yaml", jaws / "3d-iosseg", tmp_path, STEPS, uppers)
+    assert column(run, "val/miou") == pytest.approx(column(run, "val/miou_per_scan"))
+
+
 def test_severe_scans_are_drawn_more_often(jaws, tmp_path):
     options = [
         "--data.val_fraction=0",

@@ -1,11 +1,12 @@
 """VTK's XML polygon files, through the `vtp` extra."""
 
+import re
 from typing import Any
 
 import numpy as np
 
 from dental_lightning.errors import BadScan, MissingExtra
-from dental_lightning.mesh.formats.content import MeshFile, assemble
+from dental_lightning.mesh.formats.content import MeshFile, assemble, check_face_count
 
 
 def read(data: bytes) -> MeshFile:
@@ -20,6 +21,11 @@ def read(data: bytes) -> MeshFile:
         found = (table.GetArray(index) for index in range(table.GetNumberOfArrays()))
         return {a.GetName(): vtk_to_numpy(a)[skip:].copy() for a in found if a is not None}
 
+    # VTK allocates what the header claims before it reads any of it.
+    for kind, count in re.findall(
+        rb'NumberOf(Points|Verts|Lines|Strips|Polys)\s*=\s*["\']\s*(\d{1,30})', data
+    ):
+        check_face_count(int(count) // (3 if kind == b"Points" else 1))
     vtkObject.GlobalWarningDisplayOff()
     errors = []
     reader = vtkXMLPolyDataReader()
