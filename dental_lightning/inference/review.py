@@ -19,9 +19,12 @@ def reasons_to_review(arch: Arch, jaw: Jaw) -> list[str]:
     towards_jaw = arch.lower if jaw == "lower" else -arch.lower
     numbers, outlines = teeth(arch.margins, _SURE_NUMBER), teeth(arch.outlines, _SURE_OUTLINE)
     small = teeth(arch.areas, _WHOLE_TOOTH)
+    places = range(min(arch.margins), max(arch.margins))
+    skipped = teeth({place: place in arch.margins for place in places}, 1)
     checks = {
         f"another numbering is nearly as likely for {numbers}": numbers,
         f"the outline is unsure for {outlines}": outlines,
+        f"no tooth is given {skipped}, so the numbers beside that are less sure": skipped,
         f"little is seen of {small}": small,
         f"it is not clearly the {jaw} jaw": towards_jaw < _SURE_JAW,
         f"only {len(arch.margins)} teeth were found": len(arch.margins) < _WHOLE_ARCH,

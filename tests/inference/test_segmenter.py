@@ -90,6 +90,12 @@ def test_harder_scans(segmenter, full_jaw, change):
     assert (result.face_labels == scan.labels).mean() > 0.88
 
 
+def test_a_skipped_number_is_flagged(segmenter, plain, full_jaw):
+    result = segmenter.segment(dentition.healed(full_jaw, 25).mesh)
+    assert any("no tooth is given 25" in reason for reason in result.review_reasons)
+    assert not any("no tooth is given" in reason for reason in plain.review_reasons)
+
+
 def test_a_small_piece_is_flagged(segmenter, full_jaw):
     assert segmenter.segment(capture.piece(full_jaw, np.arange(23, 28)).mesh).needs_review
 
