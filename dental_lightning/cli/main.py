@@ -1,6 +1,7 @@
 """The `dental-lightning` command."""
 
 import argparse
+import io
 import sys
 from collections.abc import Sequence
 
@@ -18,6 +19,8 @@ _TRAINING = {
 def main(arguments: Sequence[str] | None = None) -> int:
     """Run a command, and return its exit status."""
     words = list(sys.argv[1:] if arguments is None else arguments)
+    if isinstance(sys.stdout, io.TextIOWrapper):  # a file's name may not fit the console's encoding
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         if words and words[0] in _TRAINING:
             from dental_lightning.training.command import run

@@ -1,4 +1,5 @@
 import json
+import os
 import shutil
 import subprocess
 import sys
@@ -6,7 +7,7 @@ import sys
 import numpy as np
 import pytest
 import trimesh
-from support import table
+from support import in_new_process, table
 
 from dental_lightning import DentalError, Segmenter
 from dental_lightning.cli.main import main
@@ -143,6 +144,12 @@ def test_saving_is_whole_or_not_at_all(finished, copied, monkeypatch):
 def test_an_output_folder_that_cannot_be_written(finished, capsys):
     assert predict(finished[0], "--out", finished[0] / "out") == 1
     assert "cannot write" in capsys.readouterr().err
+
+
+def test_a_name_that_the_console_cannot_show(finished, tmp_path):
+    ascii_only = os.environ | {"PYTHONIOENCODING": "ascii"}
+    done = in_new_process("predict", finished[0], "--out", tmp_path, env=ascii_only)
+    assert (done.returncode, done.stderr) == (0, "")
 
 
 def test_prediction_imports_no_training_library(finished, tmp_path):
