@@ -35,6 +35,10 @@ def test_an_exported_model_holds_the_checkpoints_weights(jaws, tmp_path, capsys,
     ]
     assert main([*words, "--part=train"]) == 1
     assert "has learnt from all these scans" in capsys.readouterr().err
+    assert main([*words, "--part=all"]) == 0
+    assert "has learnt from 10 of these scans" in capsys.readouterr().out
+    figures = json.loads((tmp_path / "metrics.json").read_text())
+    assert (figures["scans"], figures["with_seen"]["scans"]) == (6, 16)
 
 
 def test_a_pretraining_checkpoint_is_no_model(jaws, tmp_path):

@@ -60,7 +60,7 @@ class Evaluation:
             "seen_in_training": len(seen),
         }
         if seen:
-            yield "The model has learnt from all these scans, so no figure would be honest."
+            yield f"The model has learnt from {len(seen)} of these scans, which are left out."
             figures["with_seen"] = pooled_figures(list(scored.values()))
 
         rows = [
