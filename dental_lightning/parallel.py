@@ -57,6 +57,15 @@ def map_files(
                 yield item, crash if outcome is None else outcome
 
 
+def gather_files(
+    job: Callable[[Item], Result], items: Sequence[Item], title: str
+) -> tuple[dict[Item, Result], list[BadFile]]:
+    """The results in the items' order, and the errors."""
+    outcomes = dict(map_files(job, items, title))
+    errors = [outcome for outcome in outcomes.values() if isinstance(outcome, BadFile)]
+    return {i: done for i in items if not isinstance(done := outcomes[i], BadFile)}, errors
+
+
 def _until_crash(
     job: Callable[[Item], Result], waiting: deque[Item]
 ) -> Iterator[tuple[Item, Result | BadFile | None]]:

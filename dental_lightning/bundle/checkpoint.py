@@ -18,7 +18,7 @@ class Record:
 
     Attributes:
         task: The name of the module that trained them.
-        backbone: See `Backbone.description`.
+        backbone: See `Network.description`.
         trained_on: The identities of the scans whose labels they have seen.
         pretrained_on: The identities of the scans that they have seen without labels.
         mirrored: Whether they have learnt from mirror images, so that a mirrored pass helps.

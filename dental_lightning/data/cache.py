@@ -11,10 +11,10 @@ import safetensors.numpy
 from safetensors import SafetensorError, safe_open
 
 from dental_lightning.data.prepare import Sample, prepare, prepare_labels, prepare_truth
-from dental_lightning.errors import BadFile, blame
+from dental_lightning.errors import blame
 from dental_lightning.files import digest, file_digest, write_whole
 from dental_lightning.mesh.weld import weld
-from dental_lightning.parallel import map_files
+from dental_lightning.parallel import gather_files
 from dental_lightning.pose.estimate import above_base, estimate_pose, pose_model
 from dental_lightning.preparation import Preparation
 from dental_lightning.scans.alter.variants import altered
@@ -42,15 +42,10 @@ class ScanCache:
         """Prepare the scans that are not yet here. One error names all the bad files."""
         self.folder.mkdir(mode=0o700, parents=True, exist_ok=True)  # it holds patient data
         found = {file: cached for file in files if (cached := self._look_up(file))}
-        errors = []
         lacking = [file for file in files if file not in found]
-        for file, outcome in map_files(self._add, lacking, "Preparing"):
-            if isinstance(outcome, BadFile):
-                errors.append(outcome)
-            else:
-                found[file] = outcome
+        added, errors = gather_files(self._add, lacking, "Preparing")
         refuse_bad_files(errors)
-        return found
+        return found | added
 
     def _add(self, file: ScanFile) -> CachedScan:
         with blame(file.path):

@@ -6,13 +6,13 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Literal
 
-from dental_lightning.errors import BadFile, DentalError
+from dental_lightning.errors import DentalError
 from dental_lightning.evaluation.page import headline, page
 from dental_lightning.evaluation.predictions import FromModel, match_label_files
 from dental_lightning.evaluation.score import Case, Scored, pooled_figures
 from dental_lightning.files import write_csv, write_whole
 from dental_lightning.inference.batch import cached_segmenter
-from dental_lightning.parallel import map_files
+from dental_lightning.parallel import gather_files
 from dental_lightning.scans.inspection import read_summaries
 from dental_lightning.scans.scan import DataSet, Part, ScanFile
 from dental_lightning.scans.split import Splitting, split_all
@@ -53,7 +53,8 @@ class Evaluation:
             raise DentalError(
                 "The model has learnt from all these scans, so no figure would be honest."
             )
-        figures = pooled_figures([found for case, found in scored.items() if case not in seen])
+        unseen = {case: found for case, found in scored.items() if case not in seen}
+        figures = pooled_figures(list(unseen.values()))
         about: dict[str, Any] = {
             "data": title,
             "predictions": f"{model.name} {model.version}" if model else str(self.source),
@@ -75,7 +76,6 @@ class Evaluation:
         ]
         write_whole(out / "metrics.json", json.dumps(about | figures, indent=1).encode())
         write_csv(out / "scans.csv", rows, list(rows[0]))
-        unseen = {case: found for case, found in scored.items() if case not in seen}
         write_whole(
             out / "report.html", page(about, figures, unseen).encode(errors="backslashreplace")
         )
@@ -108,6 +108,6 @@ class Evaluation:
             cases = list(map(Case, files, match_label_files(self.source, files)))
         else:
             cases = [Case(file, self.source) for file in files]
-        outcomes = dict(map_files(Case.score, cases, "Scoring"))
-        refuse_bad_files([found for found in outcomes.values() if isinstance(found, BadFile)])
-        return {case: found for case in cases if isinstance(found := outcomes[case], Scored)}
+        scored, errors = gather_files(Case.score, cases, "Scoring")
+        refuse_bad_files(errors)
+        return scored

@@ -1,6 +1,6 @@
 """Where predictions come from: a model, or a folder of label files."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -75,11 +75,13 @@ def match_label_files(folder: Path, files: list[ScanFile]) -> list[FromFile]:
             if path.name == LABELS and (report := read_report(path.parent)) and report["source"]:
                 by_source[report["source"]["path"]] = path
 
+    scans_named = Counter(file.path.stem for file in files)
+
     def find(scan: Path) -> Path | None:
         if own := by_source.get(str(scan.resolve())):
             return own
         found = by_stem[scan.stem]
-        if len(found) > 1 or sum(file.path.stem == scan.stem for file in files) > 1:
+        if len(found) > 1 or scans_named[scan.stem] > 1:
             found = [path for path in found if scan.parent.name in path.relative_to(folder).parts]
         if len(found) > 1:
             raise BadFile(scan, f"both {found[0]} and {found[1]} could be its prediction")

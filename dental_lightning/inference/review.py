@@ -20,7 +20,7 @@ def reasons_to_review(arch: Arch, jaw: Jaw) -> list[str]:
     numbers, outlines = teeth(arch.margins, _SURE_NUMBER), teeth(arch.outlines, _SURE_OUTLINE)
     small = teeth(arch.areas, _WHOLE_TOOTH)
     places = range(min(arch.margins), max(arch.margins))
-    skipped = teeth({place: place in arch.margins for place in places}, 1)
+    skipped = ", ".join(str(FDI[jaw][place]) for place in places if place not in arch.margins)
     checks = {
         f"another numbering is nearly as likely for {numbers}": numbers,
         f"the outline is unsure for {outlines}": outlines,

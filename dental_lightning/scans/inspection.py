@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from dental_lightning.errors import BadFile, blame
 from dental_lightning.mesh.weld import weld
-from dental_lightning.parallel import map_files
+from dental_lightning.parallel import gather_files
 from dental_lightning.scans.scan import DataSet, ScanFile
 from dental_lightning.scans.split import Splitting, describe, split_all
 from dental_lightning.scans.summary import Summary, refuse_bad_files, summarise
@@ -41,9 +41,7 @@ def inspect(data_sets: list[DataSet], splitting: Splitting) -> Iterator[str]:
 
 def read_summaries(data_sets: list[DataSet]) -> tuple[dict[ScanFile, Summary], list[BadFile]]:
     files = [file for data_set in data_sets for file in data_set.files]
-    outcomes = dict(map_files(_read, files, "Reading"))
-    summaries = {file: found for file, found in outcomes.items() if isinstance(found, Summary)}
-    return summaries, [found for found in outcomes.values() if isinstance(found, BadFile)]
+    return gather_files(_read, files, "Reading")
 
 
 def _read(file: ScanFile) -> Summary:

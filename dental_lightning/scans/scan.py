@@ -33,6 +33,9 @@ class Labelled(Scan):
     def select(self, faces: np.ndarray) -> "Labelled":
         return Labelled(self.mesh.select(faces), self.labels[faces])
 
+    def displaced(self, motion: np.ndarray) -> "Labelled":
+        return Labelled(Mesh(self.mesh.vertices + motion, self.mesh.faces), self.labels)
+
     def joined(self, mesh: Mesh, labels: np.ndarray | int = 0) -> "Labelled":
         more = np.broadcast_to(labels, len(mesh.faces))
         return Labelled(join(self.mesh, mesh), np.concatenate([self.labels, more]))
@@ -74,6 +77,7 @@ class DataSet:
 
     Attributes:
         split: The name of its own split, if it has one.
+        split_by_jaw: Whether that split may test on one jaw of a patient and train on the other.
         notes: What the user should know, such as files that were left out.
     """
 
@@ -82,6 +86,7 @@ class DataSet:
     files: list[ScanFile]
     split: str | None = None
     notes: list[str] = field(default_factory=list)
+    split_by_jaw: bool = False
 
 
 def some(names: list[str]) -> str:

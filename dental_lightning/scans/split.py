@@ -83,8 +83,7 @@ def _split(data_set: DataSet, summaries: Mapping[ScanFile, Summary], splitting: 
         test = splitting.pick(free, splitting.test_fraction, "test", spare=2)
 
     def is_test(file: ScanFile) -> bool:
-        # The official Teeth3DS split is by jaw, so there a listing outranks the patient.
-        listed = data_set.name == "Teeth3DS" and file.part is not None
+        listed = data_set.split_by_jaw and file.part is not None
         return file.part == "test" if listed else file.patient in test
 
     if not val:

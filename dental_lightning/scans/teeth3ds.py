@@ -57,7 +57,9 @@ def find(root: Path, paths: list[Path], split: Split | None) -> DataSet:
         notes.append(f"in no list, so for pretraining only: {some(unlisted)}")
     if not split:
         notes.append("no split lists under the root, so this is not the official split")
-    return DataSet("Teeth3DS", root, files, _TITLES[split] if split else None, notes)
+    return DataSet(
+        "Teeth3DS", root, files, _TITLES[split] if split else None, notes, split_by_jaw=True
+    )
 
 
 def load(file: ScanFile) -> Scan:

@@ -19,8 +19,8 @@ from dental_lightning.training.task import Task
 
 @dataclass(frozen=True)
 class TurnedClouds:
-    """Several clouds of a scan, turned as prediction meets them: half onto their principal axes,
-    half to near the frame."""
+    """Several clouds of a scan, turned as prediction meets them: onto their principal axes, or
+    to near the frame."""
 
     points: int
     clouds: int

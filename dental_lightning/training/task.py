@@ -27,7 +27,7 @@ class Task(LightningModule):
         backbone: The network.
         learning_rate: The highest learning rate.
         weight_decay: Decoupled decay of weight matrices. At 0, AdamW is Adam.
-        optimiser: Muon takes fewer steps to learn; the papers use AdamW and Adam.
+        optimiser: AdamW, as in the papers, or Muon for the hidden matrices.
         schedule: A cosine to zero, or a tenth whenever `val/loss` stalls for 10 epochs.
         warmup: The share of a cosine schedule in which the rate rises from zero.
     """

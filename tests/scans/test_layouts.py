@@ -66,6 +66,7 @@ def test_teeth3ds_has_two_splits(jaws):
         return {file.path.stem[7:] for file in files if file.part == "test"}
 
     assert tested(None) == tested("challenge") == {"4_upper", "4_lower", "8_upper", "8_lower"}
+    assert discover(jaws / "teeth3ds", split="teeth3ds")[0].split_by_jaw
     assert tested("teeth3ds") == {"4_upper", "3_lower", "8_upper", "7_lower"}
 
 

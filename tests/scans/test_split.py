@@ -16,7 +16,13 @@ def data_set(name, patients, labelled=lambda patient: True, part=lambda patient,
         for jaw in ("upper", "lower")
     }
     has_test = any(file.part == "test" for file in summaries)
-    return DataSet(name, Path(name), list(summaries), "own" if has_test else None), summaries
+    return DataSet(
+        name,
+        Path(name),
+        list(summaries),
+        "own" if has_test else None,
+        split_by_jaw=name == "Teeth3DS",
+    ), summaries
 
 
 def patients(files):

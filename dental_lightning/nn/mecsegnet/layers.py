@@ -84,7 +84,7 @@ class ResidualBlock(nn.Module):
 
 def pool(grouped: Tensor) -> Tensor:
     """[B, M, K, C] to [B, M, C]: the maximum over neighbours."""
-    # As an image with channels last, which has a far quicker kernel than `max`.
+    # As an image with channels last, so that nothing is copied.
     image = grouped.permute(0, 3, 1, 2)
     return F.max_pool2d(image, (1, grouped.shape[2])).squeeze(3).transpose(1, 2)
 

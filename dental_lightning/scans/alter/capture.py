@@ -42,10 +42,7 @@ def with_lumps(scan: Labelled, faces: np.ndarray, radius: float, heights: np.nda
 
 def roughened(scan: Labelled, depths: np.ndarray) -> Labelled:
     """Each vertex moved along its normal."""
-    mesh = scan.mesh
-    return Labelled(
-        Mesh(mesh.vertices + depths[:, None] * mesh.vertex_normals, mesh.faces), scan.labels
-    )
+    return scan.displaced(depths[:, None] * scan.mesh.vertex_normals)
 
 
 def subdivided(scan: Labelled) -> Labelled:

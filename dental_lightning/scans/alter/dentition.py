@@ -50,7 +50,7 @@ def gap_closed(scan: Labelled, number: int, share: float) -> Labelled:
         for faces in (behind, (scan.labels > 0) & ~behind)
     )
     weight = (to_fixed + 1e-9) / (to_fixed + to_moving + 2e-9)
-    return _displaced(scan, weight[:, None] * forward * share * max(gap, 0.0))
+    return scan.displaced(weight[:, None] * forward * share * max(gap, 0.0))
 
 
 def moved(scan: Labelled, number: int, degrees: np.ndarray, shift: np.ndarray) -> Labelled:
@@ -61,7 +61,7 @@ def moved(scan: Labelled, number: int, degrees: np.ndarray, shift: np.ndarray) -
     motion = Rotation.from_euler("xyz", degrees, degrees=True).apply(arms) - arms + shift
     weight = (1 - distance(vertices[own], vertices, 4.0) / 4) ** 2
     weight[_vertices(scan.mesh, scan.labels > 0) & ~own] = 0
-    return _displaced(scan, weight[:, None] * motion)
+    return scan.displaced(weight[:, None] * motion)
 
 
 def half_erupted(scan: Labelled, number: int, share: float) -> Labelled:
@@ -98,10 +98,6 @@ def with_next_molar(scan: Labelled, number: int, scale: float, rise: float) -> L
 
 def _vertices(mesh: Mesh, faces: np.ndarray) -> np.ndarray:
     return mesh.incidence.T @ faces > 0
-
-
-def _displaced(scan: Labelled, motion: np.ndarray) -> Labelled:
-    return Labelled(Mesh(scan.mesh.vertices + motion, scan.mesh.faces), scan.labels)
 
 
 def _membrane(mesh: Mesh, faces: np.ndarray, free: np.ndarray, fixed: np.ndarray) -> np.ndarray:
