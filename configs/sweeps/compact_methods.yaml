@@ -1,5 +1,5 @@
 # Every method and baseline at compact size, on the same jaws for the same time, then tested.
-# Under OMP_NUM_THREADS=1 on an idle machine, each training is half a core-hour.
+# Each gets half a core-hour, its pretraining included.
 method: grid
 metric: {name: val/miou, goal: maximize}
 parameters:
@@ -19,10 +19,7 @@ command:
   - ${program}
   - trial
   - --test=true
-  - --trainer.max_epochs=-1
-  - --model.schedule=cosine
-  - --pretrain.trainer.max_time=00:00:10:00
-  - --finetune.trainer.max_time=00:00:30:00
+  - --core_minutes=30
   - --finetune.config=configs/3d-iosseg.yaml
   - --finetune.data.variants=8
   - --finetune.data.recapture=false

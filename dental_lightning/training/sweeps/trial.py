@@ -15,9 +15,10 @@ from dental_lightning.training.sweeps.finished import Finished
 
 _OWN = {
     "pretrain_config", "finetune_config", "pretraining", "retraining", "self_training", "test",
-    "synthetic", "seed", "out",
+    "synthetic", "seed", "out", "core_minutes",
 }  # fmt: skip
 _PREFIXES = ("pretrain", "finetune", "retrain")
+_PRETRAINING_SHARE = 0.2  # of `core_minutes`
 
 
 def parse_options(words: list[str]) -> dict[str, str]:
@@ -168,12 +169,30 @@ class Trial:
         words = [f"--config={config}", f"--seed_everything={self.options.get('seed', 0)}"]
         if self._is_on("synthetic", False):
             words.append(f"--data.root={self.out.resolve() / 'jaws'}")
+        words += self._budget(stage)
         # The options of the later rounds come last, to override those of the first.
         for key in sorted(self.options, key=lambda key: key.startswith("retrain.")):
             first, _, rest = key.partition(".")
             if first in prefixes or (first not in _PREFIXES and key not in _OWN):
                 words.append(f"--{rest if first in prefixes else key}={self.options[key]}")
         return words
+
+    def _budget(self, stage: str) -> list[str]:
+        """The options that end a stage when it has had its share of `core_minutes`."""
+        if (minutes := self.options.get("core_minutes")) is None:
+            return []
+        if not minutes.replace(".", "", 1).isdecimal() or not float(minutes):
+            raise DentalError(f"core_minutes must be a number above 0, not {minutes!r}")
+        rounds = [name for name in self.stages if name != "pretrain"]
+        pretraining = _PRETRAINING_SHARE * ("pretrain" in self.stages)
+        share = pretraining if stage == "pretrain" else (1 - pretraining) / len(rounds)
+        return [
+            "--trainer.max_epochs=-1",
+            "--trainer.max_steps=-1",
+            "--model.schedule=cosine",
+            "--trainer.callbacks+=dental_lightning.training.schedule.CoreTime",
+            f"--trainer.callbacks.minutes={share * float(minutes):.4f}",
+        ]
 
     def _is_on(self, key: str, default: bool) -> bool:
         if (value := self.options.get(key, str(default)).lower()) not in ("true", "false"):
