@@ -48,6 +48,8 @@ bench: install
 	$(BIN)/pip install --quiet --constraint requirements.txt open3d
 	$(BIN)/python benchmarks/speed.py $(if $(SCAN),--scan "$(SCAN)")
 	$(BIN)/python benchmarks/meshsegnet_speed.py $(if $(SCAN),--scan "$(SCAN)")
+	$(BIN)/python benchmarks/sizes.py $(if $(SCAN),--scan "$(SCAN)")
+	$(BIN)/python benchmarks/training_speed.py
 
 gpu-check: install
 	$(BIN)/python benchmarks/gpu_check.py $(if $(DATA),--data "$(DATA)")

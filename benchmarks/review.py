@@ -5,21 +5,19 @@ import json
 import shutil
 import statistics
 import tempfile
-import threading
 import time
 from collections import defaultdict
 from contextlib import contextmanager
 from pathlib import Path
 
-import httpx
 import numpy as np
 from playwright.sync_api import sync_playwright
+from timing import serving
 
 from dental_lightning import Segmenter
 from dental_lightning.datasets.synthetic.jaws import synthetic_jaw
 from dental_lightning.mesh.formats import stl
 from dental_lightning.mesh.remesh import subdivide
-from dental_lightning.review.server import Server
 
 FACES, RESULTS, ROUNDS = 272_000, 5000, 3
 FLAGS = "enable-unsafe-swiftshader disable-quic no-first-run disable-background-networking"
@@ -35,20 +33,6 @@ STOPWATCH = """selector => { window.watch = new Promise((stop) => {
   new MutationObserver(check)
     .observe(document.body, { subtree: true, childList: true, attributes: true });
 }); }"""
-
-
-@contextmanager
-def serving(root):
-    server = Server(root)
-    (thread := threading.Thread(target=server.run)).start()
-    base, token = server.url.split("/?token=")
-    headers = {"Authorization": f"Bearer {token}"}
-    try:
-        with httpx.Client(base_url=base, headers=headers, timeout=600, trust_env=False) as client:
-            yield server, client
-    finally:
-        server.stop()
-        thread.join()
 
 
 class Clock:

@@ -35,7 +35,10 @@ class Mesh:
 
     @cached_property
     def centres(self) -> np.ndarray:
-        return np.einsum("fci->fi", self.corners) / 3
+        total = self.vertices.take(self.faces[:, 0], axis=0)
+        for corner in (1, 2):  # a corner at a time, as `corners` would take three times the memory
+            total += self.vertices.take(self.faces[:, corner], axis=0)
+        return total / 3
 
     @cached_property
     def area_normals(self) -> np.ndarray:
@@ -76,10 +79,12 @@ class Mesh:
 
     def select(self, faces: np.ndarray) -> "Mesh":
         """The faces named by a mask or by indices, without unused vertices."""
-        kept = self.faces.take(np.arange(len(self.faces))[faces], axis=0)
+        chosen = np.arange(len(self.faces))[faces]
+        is_whole = np.array_equal(chosen, np.arange(len(self.faces)))
+        kept = self.faces if is_whole else self.faces.take(chosen, axis=0)
         used = np.zeros(len(self.vertices), bool)
         used[kept] = True
-        if used.all() and np.array_equal(kept, self.faces):
+        if is_whole and used.all():
             return self  # with all that it has computed
         return Mesh(self.vertices.compress(used, axis=0), (np.cumsum(used) - 1).take(kept))
 

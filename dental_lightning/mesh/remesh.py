@@ -22,16 +22,22 @@ def remesh(mesh: Mesh, faces: int) -> Mesh:
     """Exactly `faces` faces, in an order that does not depend on the file's."""
     while len(mesh.faces) < _NEAR_ENOUGH * faces:
         mesh = subdivide(mesh)
-    if len(mesh.faces) > 2 * faces and _is_tangle(mesh):
-        raise BadScan("its faces are a tangle, not a surface")
-    if len(mesh.faces) > 2 * _THINNED * faces:
-        thinned = cluster_vertices(mesh, _THINNED * faces)
-        mesh = thinned if len(thinned.faces) > faces else mesh  # a crumpled one has too few
+    mesh = thinned(mesh, faces)
     if len(mesh.faces) > faces:
         mesh = simplify(mesh, faces)
     if len(mesh.faces) > faces:  # loose triangles cannot be collapsed
         mesh = mesh.select(np.argpartition(-mesh.areas, faces)[:faces])
     return mesh.select(np.resize(np.lexsort(mesh.centres.T[::-1]), faces))
+
+
+def thinned(mesh: Mesh, faces: int) -> Mesh:
+    """The first step of `remesh`, which leaves a dense mesh a few times `faces` faces."""
+    if len(mesh.faces) > 2 * faces and _is_tangle(mesh):
+        raise BadScan("its faces are a tangle, not a surface")
+    if len(mesh.faces) <= 2 * _THINNED * faces:
+        return mesh
+    clustered = cluster_vertices(mesh, _THINNED * faces)
+    return clustered if len(clustered.faces) > faces else mesh  # a crumpled one has too few
 
 
 def _is_tangle(mesh: Mesh) -> bool:

@@ -26,9 +26,17 @@ def vertex_to_face_labels(mesh: Mesh, labels: np.ndarray) -> np.ndarray:
 def face_to_vertex_labels(mesh: Mesh, labels: np.ndarray) -> np.ndarray:
     """The commonest label among a vertex's faces. An unused vertex follows its nearest face."""
     names = np.unique(labels)
-    cells = (mesh.faces * len(names) + names.searchsorted(labels)[:, None]).ravel()
-    votes = np.bincount(cells, minlength=len(mesh.vertices) * len(names)).reshape(-1, len(names))
-    result = names[votes.argmax(axis=1)]
-    if (unused := ~votes.any(axis=1)).any():
+    places = names.searchsorted(labels)
+    any_one = np.full(len(mesh.vertices), -1)
+    any_one[mesh.faces] = places[:, None]
+    # Only the few vertices on a margin need a vote, whose table would take most of the memory.
+    disputed = np.zeros(len(mesh.vertices), bool)
+    disputed[mesh.faces[any_one[mesh.faces] != places[:, None]]] = True
+    face, corner = np.nonzero(disputed[mesh.faces])
+    cells = (np.cumsum(disputed) - 1)[mesh.faces[face, corner]] * len(names) + places[face]
+    votes = np.bincount(cells, minlength=disputed.sum() * len(names)).reshape(-1, len(names))
+    any_one[disputed] = votes.argmax(axis=1)
+    result = names[any_one]
+    if (unused := any_one < 0).any():
         result[unused] = labels[nearest(mesh.centres, mesh.vertices[unused])]
     return result

@@ -26,6 +26,8 @@ def weld_keeping(mesh: Mesh) -> tuple[Mesh, np.ndarray]:
 def stitched(mesh: Mesh) -> Mesh:
     """The same faces, on one vertex for each position."""
     vertices, renumbered = unique_points(mesh.vertices)
+    if len(vertices) == len(mesh.vertices):  # as from an STL file
+        return Mesh(mesh.vertices, mesh.faces)
     return Mesh(vertices, renumbered[mesh.faces])
 
 

@@ -14,6 +14,7 @@ import safetensors.numpy
 
 from dental_lightning.errors import BadFile, naming_file
 from dental_lightning.models.model_file import SHIPPED, Kind, ModelFile, read_model
+from dental_lightning.runtime.memory import freeing_is_cheap
 
 _OF_THE_DATA = {"cut_base"}  # settings that change no computation
 
@@ -56,6 +57,7 @@ class OnnxRunner:
         # With no pool of its own it survives a fork, and never spins while NumPy works.
         options.intra_op_num_threads = 1
         options.enable_mem_pattern = False  # it would keep a second copy of the working memory
+        options.enable_mem_reuse = False  # its plan holds buffers for later, and doubles the peak
         options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_ENABLE_BASIC
         options.log_severity_level = 4
         values = [onnxruntime.OrtValue.ortvalue_from_numpy(value) for value in weights.values()]
@@ -65,9 +67,12 @@ class OnnxRunner:
             self._session = onnxruntime.InferenceSession(graph, options, ["CPUExecutionProvider"])
         except Exception:  # its errors share no base but this
             raise BadFile(file.path, "its weights do not fit its settings") from None
+        self._freeing = onnxruntime.RunOptions()  # lets NumPy use the network's working memory
+        self._freeing.add_run_config_entry("memory.enable_memory_arena_shrinkage", "cpu:0")
         self._inputs = [each.name for each in self._session.get_inputs()]
         self._outputs = [each.name.removeprefix("out_") for each in self._session.get_outputs()]
 
     def __call__(self, inputs: dict[str, np.ndarray]) -> dict[str, np.ndarray]:
-        outputs = self._session.run(None, {name: inputs[name] for name in self._inputs})
+        options = self._freeing if freeing_is_cheap() else None
+        outputs = self._session.run(None, {name: inputs[name] for name in self._inputs}, options)
         return dict(zip(self._outputs, outputs, strict=True))

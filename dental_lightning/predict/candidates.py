@@ -132,13 +132,10 @@ def _candidate(
     posed: Mesh,
     seen: np.ndarray,
 ) -> Candidate | None:
-    # The base's vertices stay, or the grid that thins a dense scan would move with the cut.
-    shown = above_base(posed) & seen
-    upper = Mesh(posed.vertices, posed.faces.compress(shown, axis=0))
-    upper = upper.knowing(posed.area_normals.compress(shown, axis=0))
-    if not len(upper.faces):
+    if not (shown := above_base(posed) & seen).any():
         return None
-    predicted = predict_faces(backbone, upper, stages.mirror and backbone.file.record.mirrored)
+    mirror = stages.mirror and backbone.file.record.mirrored
+    predicted = predict_faces(backbone, _only(posed, shown), mirror)
     instances = find_instances(predicted)
     # On a regular pattern that is no jaw, a few of very many crowns can look clear.
     if not instances or instances.clear.sum() < max(FEWEST_TEETH, len(instances.clear) / 4):
@@ -147,6 +144,12 @@ def _candidate(
     if _are_two_knobs(instances, numbers):
         return None
     return Candidate(surfaces, pose, posed, seen, predicted, instances, numbers)
+
+
+def _only(mesh: Mesh, faces: np.ndarray) -> Mesh:
+    """All vertices stay, or the grid that thins a dense scan would move with the cut."""
+    part = Mesh(mesh.vertices, mesh.faces.compress(faces, axis=0))
+    return part.knowing(mesh.area_normals.compress(faces, axis=0))
 
 
 def _are_two_knobs(instances: Instances, numbers: Numbers) -> bool:

@@ -6,6 +6,7 @@ import numpy as np
 
 from dental_lightning.dentition.fdi import MIRRORED
 from dental_lightning.mesh.mesh import Mesh
+from dental_lightning.mesh.remesh import thinned
 from dental_lightning.models.model import Model
 from dental_lightning.preparation.sample import moved, prepare
 
@@ -36,8 +37,11 @@ def predict_faces(backbone: Model, posed: Mesh, mirror: bool) -> FacePrediction:
     # Always from the same side and corner, or a close call could differ between equal scans.
     across = posed.vertices[:, 0] - posed.vertices[:, 0].mean()
     flipped = mirror and across @ across**2 < 0
+    posed = thinned(
+        posed, backbone.file.preparation.faces
+    )  # first, to spare the next steps
     if flipped:
-        posed = posed.transformed(_MIRROR).knowing(posed.area_normals @ _MIRROR)
+        posed = posed.transformed(_MIRROR)
     mesh, sample = prepare(_front_corner_first(posed), backbone.file.preparation)
     views = (
         [(sample, flipped), (moved(sample, _MIRROR), not flipped)] if mirror else [(sample, False)]
@@ -58,4 +62,4 @@ def predict_faces(backbone: Model, posed: Mesh, mirror: bool) -> FacePrediction:
 def _front_corner_first(mesh: Mesh) -> Mesh:
     first = mesh.vertices[:, 1].take(mesh.faces).argmin(axis=1)
     faces = np.take_along_axis(mesh.faces, _TURNS.take(first, axis=0), axis=1)
-    return Mesh(mesh.vertices, faces).knowing(mesh.area_normals)
+    return Mesh(mesh.vertices, faces)

@@ -4,7 +4,7 @@ import numpy as np
 from scipy import sparse
 from scipy.spatial import KDTree
 
-from dental_lightning.mesh.mesh import Mesh, length
+from dental_lightning.mesh.mesh import Mesh, length, unit
 from dental_lightning.mesh.regions import pairs_among, regions
 from dental_lightning.mesh.transfer import nearest
 from dental_lightning.mesh.unique import grid_cells
@@ -29,7 +29,8 @@ def carry_over(
     labels = coarse[source]
     band = (coarse[predicted.neighbours[:, :8]] != coarse[:, None]).any(axis=1)[source]
     if band.any():
-        centres, normals = mesh.centres[band], mesh.normals[band]
+        centres = mesh.centres.compress(band, axis=0)
+        normals = unit(mesh.area_normals.compress(band, axis=0))
         start = _interpolate(
             predicted, shares, predicted.neighbours[source[band], :6], centres, normals
         )
@@ -69,11 +70,9 @@ def _settle(
 ) -> np.ndarray:
     """A class for each face, once `start` has diffused: hardly at all across a crease."""
     first, second = pairs
-    step = centres[second] - centres[first]
+    step, turn = (each.take(second, 0) - each.take(first, 0) for each in (centres, normals))
     squared = np.einsum("ei,ei->e", step, step) + 1e-6
-    concavity = (
-        np.maximum(-np.einsum("ei,ei->e", normals[second] - normals[first], step), 0) / squared
-    )
+    concavity = np.maximum(-np.einsum("ei,ei->e", turn, step), 0) / squared
     weights = np.exp(-concavity / _CREASE) * np.minimum(_SMOOTHING**2 / squared, 30)
     links = sparse.csr_array((weights.astype(np.float32), pairs), (len(start), len(start)))
     links = links + links.T

@@ -37,7 +37,7 @@ def pack_result(
             kept[arch.faces],
         )
         labels[own], surface[own] = jaw.labels, index
-        flipped[own] = _turn(welded.faces.take(arch.faces, axis=0)) != _turn(arch.mesh.faces)
+        flipped[own] = _turn(welded.faces).take(arch.faces) != _turn(arch.mesh.faces)
         stated = confidences(arch, jaw, is_known=bool(asked_jaw) or len(arches) == 2)
         opinions.append(Opinion(name, Transform.of(arch.pose), stated, [*doubts(arch, jaw)]))
     flipped[surface == SET_ASIDE] = flipped[surface >= 0].mean() > 0.5  # as its file's jaws are

@@ -22,7 +22,7 @@ def numbered_teeth(view: View, numbers: np.ndarray) -> Image.Image:
     """Each face in the colour of its FDI number, and each visible tooth's number on it."""
     picture = view.paint(_PALETTE.take(numbers, axis=0))
     draw, font = ImageDraw.Draw(picture), ImageFont.load_default(view.size // 36)
-    rows, columns = np.nonzero(view.visible >= 0)
+    rows, columns = (2 * each for each in np.nonzero(view.visible[::2, ::2] >= 0))
     seen = numbers[view.visible[rows, columns]]
     for number in np.setdiff1d(seen, [0, NO_LABEL]):
         place = np.median(columns[seen == number]), np.median(rows[seen == number])

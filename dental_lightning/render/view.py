@@ -1,5 +1,6 @@
 """A shaded view of a mesh from +Z, with the front teeth at the top."""
 
+from collections.abc import Iterator
 from functools import cached_property
 
 import numpy as np
@@ -8,7 +9,7 @@ from PIL import Image
 from dental_lightning.mesh.mesh import Mesh, unit
 
 _LIGHT = unit(np.array([0.3, -0.35, 1.0]))
-_PIXELS_AT_ONCE = 50_000  # few enough to stay in the processor's cache
+_AT_ONCE = 30_000  # faces or pixels, few enough to stay in the processor's cache
 
 
 class View:
@@ -27,42 +28,44 @@ class View:
 
     def paint(self, colours: np.ndarray) -> Image.Image:
         """The picture with an RGB colour for each face, or one for all."""
-        shade = 0.35 + 0.65 * np.abs(self.mesh.normals @ _LIGHT)
-        palette = np.vstack(
-            [(colours * shade[:, None]).astype(np.uint8), np.full(3, 255, np.uint8)]
-        )
+        shade = 0.35 + 0.65 * np.abs(self.mesh.area_normals @ _LIGHT) / self.mesh.areas.clip(1e-30)
+        palette = np.full((len(shade) + 1, 3), 255, np.uint8)  # the last is the background's
+        np.multiply(colours, shade[:, None], palette[:-1], casting="unsafe")
         return Image.fromarray(palette.take(self.visible, axis=0))
 
     @cached_property
     def visible(self) -> np.ndarray:
         """[size, size]: the topmost face at each pixel, or -1."""
-        corners = self.project(self.mesh.vertices).astype(np.float32).take(self.mesh.faces, axis=0)
-        a, b, c = corners.transpose(1, 0, 2)
-        first = np.ceil(np.minimum(np.minimum(a, b), c)).astype(np.int32)
-        spans = np.floor(np.maximum(np.maximum(a, b), c)).astype(np.int32) - first + 1
-        boxes = spans[:, 0] * spans[:, 1]
+        points = self.project(self.mesh.vertices).astype(np.float32)
         heights = self.mesh.vertices[:, 2] - self.mesh.vertices[:, 2].min()
-        heights = (heights * 2**30 / max(heights.max(), 1e-9))[self.mesh.faces]
-
+        heights = heights * 2**30 / max(heights.max(), 1e-9)
         # Height in the high bits and the face in the low ones make the z-buffer one maximum.
         buffer = np.full(self.size**2, -1, np.int64)
-        cuts = np.flatnonzero(np.diff(np.cumsum(boxes) // _PIXELS_AT_ONCE)) + 1
-        for chunk in np.split(np.arange(len(boxes)), cuts):
-            face = np.repeat(chunk, boxes[chunk])
-            step = np.arange(len(face)) - np.repeat(
-                np.cumsum(boxes[chunk]) - boxes[chunk], boxes[chunk]
-            )
-            row, column = np.divmod(step, spans[face, 0])
-            x, y = first[face, 0] + column, first[face, 1] + row
-            near = corners.take(face, axis=0)
-            ax, bx, cx = (near[:, i, 0] - x for i in range(3))
-            ay, by, cy = (near[:, i, 1] - y for i in range(3))
-            u, v, w = bx * cy - by * cx, cx * ay - cy * ax, ax * by - ay * bx
-            total = u + v + w
-            hit = np.flatnonzero(
-                (u * total >= 0) & (v * total >= 0) & (w * total >= 0) & (total != 0)
-            )
-            za, zb, zc = heights.take(face[hit], axis=0).T
-            height = ((u[hit] * za + v[hit] * zb + w[hit] * zc) / total[hit]).astype(np.int64)
-            np.maximum.at(buffer, y[hit] * self.size + x[hit], height << 32 | face[hit])
-        return np.where(buffer < 0, -1, buffer & 0xFFFFFFFF).reshape(self.size, self.size)
+        for start in range(0, len(self.mesh.faces), _AT_ONCE):
+            faces = self.mesh.faces[start : start + _AT_ONCE]
+            for x, y, face, weights in _covered(points.take(faces, axis=0)):
+                height = np.einsum("cp,pc->p", weights, heights.take(faces.take(face, axis=0)))
+                depth = height.astype(np.int64) << 32 | start + face
+                np.maximum.at(buffer, y * self.size + x, depth)
+        return buffer.astype(np.int32).reshape(self.size, self.size)
+
+
+def _covered(corners: np.ndarray) -> Iterator[tuple[np.ndarray, ...]]:
+    """The pixels in triangles [F, 3, 2], in lots: x, y, the face, and its corners' weights."""
+    a, b, c = corners.transpose(1, 0, 2)
+    first = np.ceil(np.minimum(np.minimum(a, b), c)).astype(np.int32)
+    spans = np.floor(np.maximum(np.maximum(a, b), c)).astype(np.int32) - first + 1
+    boxes = spans[:, 0] * spans[:, 1]
+    cuts = np.flatnonzero(np.diff(np.cumsum(boxes) // _AT_ONCE)) + 1
+    for lot in np.split(np.arange(len(boxes)), cuts):
+        face = np.repeat(lot, sizes := boxes[lot])
+        step = np.arange(len(face)) - np.repeat(np.cumsum(sizes) - sizes, sizes)
+        row, column = np.divmod(step.astype(np.int32), spans[:, 0].take(face))
+        x, y = first[:, 0].take(face) + column, first[:, 1].take(face) + row
+        near = corners.take(face, axis=0)
+        ax, bx, cx = (near[:, i, 0] - x for i in range(3))
+        ay, by, cy = (near[:, i, 1] - y for i in range(3))
+        weights = np.stack([bx * cy - by * cx, cx * ay - cy * ax, ax * by - ay * bx])
+        total = weights.sum(axis=0)
+        hit = np.flatnonzero((weights * total >= 0).all(axis=0) & (total != 0))
+        yield x[hit], y[hit], face[hit], weights.take(hit, axis=1) / total[hit]

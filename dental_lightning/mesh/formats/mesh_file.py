@@ -56,9 +56,10 @@ def assemble(
         vertices = _without_strays(vertices, indices.astype(np.int64))
 
     polygon = np.repeat(np.arange(len(sizes)), sizes - 2)
-    second = np.arange(len(polygon)) + 2 * polygon + 1
-    fans = np.stack([(np.cumsum(sizes) - sizes)[polygon], second, second + 1], axis=1)
-    mesh = Mesh(np.ascontiguousarray(vertices, np.float64), indices.astype(np.int64)[fans])
+    if len(polygon) > len(sizes):
+        second = np.arange(len(polygon)) + 2 * polygon + 1
+        indices = indices[np.stack([(np.cumsum(sizes) - sizes)[polygon], second, second + 1], 1)]
+    mesh = Mesh(np.ascontiguousarray(vertices, np.float64), indices.astype(np.int64).reshape(-1, 3))
     return MeshFile(mesh, polygon, face_data or {}, vertex_data or {})
 
 

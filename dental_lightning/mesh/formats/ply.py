@@ -128,15 +128,14 @@ def encode(
         "end_header\n",
     ]
     points = _byte_rows(mesh.vertices.astype("<f4"), *vertex_data.values())
-    opening = _byte_rows(
-        sizes[polygon, None].astype(f"<{_TYPES[size_type]}"), mesh.faces[:, :2].astype("<i4")
-    )
-    faces = _byte_rows(opening, mesh.faces[:, 2:].astype("<i4"), *face_data.values())
-    # A fan's first triangle opens its polygon, each adds a corner, and the last brings the data.
-    wanted = np.ones(faces.shape, bool)
-    goes_on = np.flatnonzero(np.diff(polygon) == 0)
-    wanted[goes_on + 1, : opening.shape[1]] = wanted[goes_on, opening.shape[1] + 4 :] = False
-    return "\n".join(header).encode() + points.tobytes() + faces[wanted].tobytes()
+    counts = sizes.astype(f"<{_TYPES[size_type]}")[polygon, None]
+    faces = _byte_rows(counts, mesh.faces.astype("<i4"), *face_data.values())
+    if len(goes_on := np.flatnonzero(np.diff(polygon) == 0)):
+        # A fan's first triangle opens its polygon, each adds a corner, and the last has the data.
+        wanted, third = np.ones(faces.shape, bool), counts.itemsize + 8
+        wanted[goes_on + 1, :third] = wanted[goes_on, third + 4 :] = False
+        faces = faces[wanted]
+    return b"".join(["\n".join(header).encode(), points.data, faces.data])
 
 
 def _byte_rows(*columns: np.ndarray) -> np.ndarray:
