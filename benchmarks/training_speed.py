@@ -30,20 +30,24 @@ CONFIGS = [
 
 
 class StepClock(Callback):
-    """The time in and between steps, and the arithmetic of one."""
+    """The time in and between steps, and the matrix products of the first."""
 
     def __init__(self):
-        self.starts, self.ends = [], []
+        self.starts, self.ends, self.counter = [], [], FlopCounterMode(display=False)
 
     def on_train_batch_start(self, trainer, module, batch, place):
         if not self.starts:
             self.scans = len(batch["scan"])
-            with FlopCounterMode(display=False) as counter:
-                module.losses(batch)["loss"].backward()
-            self.operations = counter.get_total_flops()
+            self.counter.__enter__()
         self.starts.append(time.perf_counter())
 
+    def on_after_backward(self, *_):
+        if not self.ends:
+            self.in_the_network = self.counter.get_total_flops()
+
     def on_train_batch_end(self, *_):
+        if not self.ends:
+            self.counter.__exit__(None, None, None)
         self.ends.append(time.perf_counter())
 
 
@@ -51,10 +55,8 @@ def training(work, configs):
     synthesize(work / "jaws", "3d-iosseg", patients=16, faces=16000, seed=0)
     square = torch.randn(2048, 2048)
     best = 2 * 2048**3 / seconds(lambda: square @ square, 7)
-    print(
-        "\n| Config, in fp32 | Scans a second | Waiting for data | Of a matrix product's FLOP/s |"
-    )
-    print("| --- " * 4 + "|")
+    print("\n| Config, in fp32 | Scans a second | Waiting for data | Network | With Muon |")
+    print("| --- " * 5 + "|")
     for config in configs:
         options = {
             "config": f"configs/{config}.yaml",
@@ -64,7 +66,7 @@ def training(work, configs):
             "data.repeats": 5,
             "trainer.accelerator": "cpu",
             "trainer.precision": "32-true",
-            "trainer.max_steps": 10 if "/" in config else 3,
+            "trainer.max_steps": 20 if "/" in config else 3,
             "trainer.limit_val_batches": 0,
             "trainer.callbacks": "[{class_path: __main__.StepClock}]",
             "trainer.default_root_dir": work / "runs",
@@ -73,10 +75,12 @@ def training(work, configs):
         with contextlib.redirect_stdout(io.StringIO()):
             trainer = run(["fit", *(f"--{key}={value}" for key, value in options.items())]).trainer
         clock = next(callback for callback in trainer.callbacks if isinstance(callback, StepClock))
-        step = np.median(np.subtract(clock.ends, clock.starts)[1:])
+        # The first steps also pay for memory that the later ones reuse.
+        step = np.median(np.subtract(clock.ends, clock.starts)[len(clock.ends) // 2 :])
         wait = np.median(np.subtract(clock.starts[1:], clock.ends[:-1]))
         rates = f"{clock.scans / (step + wait):.1f} | {wait / (step + wait):.1%}"
-        rates += f" | {clock.operations / step / best:.0%}"
+        for operations in (clock.in_the_network, clock.counter.get_total_flops()):
+            rates += f" | {operations / step / best:.0%}"
         print(f"| {config} | {rates} |", flush=True)
 
 

@@ -1,6 +1,7 @@
 """What several test files share."""
 
 import csv
+import shlex
 import subprocess
 import sys
 from pathlib import Path
@@ -103,6 +104,11 @@ def fit(config, root, out, *more):
 def in_new_process(*words, **options):
     command = [sys.executable, "-m", "dental_lightning", *map(str, words)]
     return subprocess.run(command, capture_output=True, text=True, timeout=300, **options)
+
+
+def words_of(printed):
+    """The arguments of the command that ends a run's output."""
+    return shlex.split(printed.strip().rpartition("\n")[2].replace("\\", "/"))[1:]
 
 
 def table(path):

@@ -1,7 +1,8 @@
 import re
-import shlex
 import sys
 from pathlib import Path
+
+from support import words_of
 
 from dental_lightning.cli.main import main
 from dental_lightning.models.model_file import read_model
@@ -23,7 +24,7 @@ def test_the_recipes_for_a_third_method_work(jaws, tmp_path, monkeypatch, capsys
 
     own, steps = "--import=mylab.denoising", "--trainer.max_steps=2"
     assert main(["fit", own, "--config=mine.yaml", f"--data.root={jaws / '3d-iosseg'}", steps]) == 0
-    assert main([*shlex.split(capsys.readouterr().out.splitlines()[-1])[1:], steps]) == 0
+    assert main([*words_of(capsys.readouterr().out), steps]) == 0
     best = "runs/mine_finetune/version_0/checkpoints/best.ckpt"
     assert main(["export", own, best, "--out=model"]) == 0
     assert read_model(Path("model")).name == "PointNet"

@@ -9,7 +9,7 @@ def test_the_light_package_is_the_whole_one_without_the_framework():
         tomllib.loads((folder / "pyproject.toml").read_text())["project"]
         for folder in (ROOT, ROOT / "lite")
     )
-    framework = ("torch", "lightning", "jsonargparse", "matplotlib")
+    framework = ("torch", "lightning", "jsonargparse", "matplotlib", "onnx>", "onnxscript")
     assert light["dependencies"] == [
         d for d in whole["dependencies"] if not d.startswith(framework)
     ]

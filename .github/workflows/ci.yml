@@ -34,3 +34,4 @@ jobs:
       - run: pytest --quiet --numprocesses auto
         env:
           OMP_NUM_THREADS: "1"
+          PYTHONUTF8: "1" # for the tests' own text files

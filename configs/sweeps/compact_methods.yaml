@@ -12,7 +12,6 @@ parameters:
       - configs/compact/pointmae_finetune.yaml
       - configs/compact/cmae_finetune.yaml
       - configs/compact/mecsegnet_finetune.yaml
-      - configs/compact/contrastive_finetune.yaml
 program: dental-lightning
 command:
   - ${env}

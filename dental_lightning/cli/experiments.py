@@ -9,8 +9,9 @@ from dental_lightning.cli.options import Commands, add_command
 
 _TRIAL_OPTIONS = """Further options, each as --KEY=VALUE: pretrain_config, finetune_config, seed;
 pretraining, self_training, test and synthetic (true or false); retraining (rounds after the first
-fine-tuning); pretrain.KEY, finetune.KEY and retrain.KEY for an option of one stage's `fit`, such as
---pretrain.data.root; and any option of `fit` for all stages."""
+fine-tuning); core_minutes (for all its trainings together); pretrain.KEY, finetune.KEY and
+retrain.KEY for an option of one stage's `fit`, such as --pretrain.data.root;
+and any option of `fit` for all stages."""
 
 
 def add_commands(commands: Commands) -> None:
@@ -67,7 +68,8 @@ def _compare(options: Namespace) -> None:
 
 def _export(options: Namespace) -> None:
     """turn a fine-tuned checkpoint into a model file"""
-    from dental_lightning.training.export import export
+    from dental_lightning.training.export import add_graph, export
 
     export(options.checkpoint, options.out, options.half)
-    print(f"Wrote {options.out}")
+    cause = add_graph(options.out)
+    print(f"Wrote {options.out}" + (f". It will run through torch, as {cause}." if cause else ""))

@@ -6,7 +6,6 @@ from contextlib import suppress
 from dataclasses import asdict, dataclass
 from pathlib import Path
 
-import platformdirs
 import safetensors.numpy
 from safetensors import SafetensorError, safe_open
 
@@ -17,6 +16,7 @@ from dental_lightning.data.prepare import prepare_labels, prepare_truth
 from dental_lightning.datasets import tooth_meshes
 from dental_lightning.datasets.scan import Scan, ScanFile
 from dental_lightning.datasets.summary import Summary, refuse_bad_files, summarise
+from dental_lightning.datasets.survey import cache_folder
 from dental_lightning.dentition.pose import above_base
 from dental_lightning.errors import naming_file
 from dental_lightning.mesh.weld import weld
@@ -40,12 +40,11 @@ class ScanCache:
     """Entries appear whole or not at all, so a kill or a second run does no harm."""
 
     def __init__(self, folder: Path | None, preparation: Preparation) -> None:
-        self.folder = folder or platformdirs.user_cache_path("dental-lightning")
+        self.folder = cache_folder(folder)
         self.preparation = preparation
 
     def fill(self, files: Sequence[ScanFile]) -> dict[ScanFile, CachedScan]:
         """Prepare the scans that are not yet here. One error names all the bad files."""
-        self.folder.mkdir(mode=0o700, parents=True, exist_ok=True)  # it holds patient data
         found = {file: cached for file in files if (cached := self._look_up(file))}
         lacking = [file for file in files if file not in found]
         added, errors = gather_files(self._add, lacking, "Preparing")

@@ -1,8 +1,9 @@
 """Model files: safetensors, with the network's settings as JSON in the header."""
 
+import base64
 import hashlib
 import json
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Literal
 
@@ -30,12 +31,18 @@ SHIPPED: dict[Kind, Path] = {
 
 @dataclass(frozen=True)
 class ModelFile:
-    """What a model file's header says. Its `version` is the start of its SHA-256."""
+    """What a model file's header says.
+
+    Attributes:
+        version: The start of the file's SHA-256.
+        graph: The network's ONNX graph without its weights, gzipped; or empty.
+    """
 
     path: Path
     record: Record
     preparation: Preparation
     version: str
+    graph: bytes = field(default=b"", repr=False)
 
     @property
     def name(self) -> str:
@@ -48,8 +55,9 @@ def read_model(path: Path) -> ModelFile:
         try:
             with safe_open(path, "numpy") as stored:
                 header = json.loads(stored.metadata()[RECORD_KEY])
+                graph = base64.b64decode(header.get("graph", ""))
                 # Files from before there were checksums have none.
-                if "checksum" in header and header["checksum"] != _checksum(load_file(path)):
+                if "checksum" in header and header["checksum"] != _checksum(load_file(path), graph):
                     raise BadFile(path, "it is damaged: its weights do not match their checksum")
             record, settings = parse_record(header["record"], path), header["preparation"]
             preparation = Preparation(**settings | {"levels": tuple(settings["levels"])})
@@ -57,22 +65,27 @@ def read_model(path: Path) -> ModelFile:
             raise BadFile(
                 path, "it is no model file; `dental-lightning export` makes one"
             ) from None
-    return ModelFile(path, record, preparation, version)
+    return ModelFile(path, record, preparation, version, graph)
 
 
 def write_model(
-    path: Path, record: Record, preparation: Preparation, weights: dict[str, np.ndarray]
+    path: Path,
+    record: Record,
+    preparation: Preparation,
+    weights: dict[str, np.ndarray],
+    graph: bytes = b"",
 ) -> None:
     header = {
         "record": asdict(record),
         "preparation": asdict(preparation),
-        "checksum": _checksum(weights),
+        "checksum": _checksum(weights, graph),
+        "graph": base64.b64encode(graph).decode(),
     }
     write_whole(path, save(weights, {RECORD_KEY: json.dumps(header)}))
 
 
-def _checksum(weights: dict[str, np.ndarray]) -> str:
-    checksum = hashlib.sha256()
+def _checksum(weights: dict[str, np.ndarray], graph: bytes) -> str:
+    checksum = hashlib.sha256(graph)
     for key in sorted(weights):
         checksum.update(weights[key].tobytes())
     return checksum.hexdigest()

@@ -1,6 +1,7 @@
-"""Running the shipped networks, and others of their build, on ONNX Runtime, which starts at once.
+"""Running a model file on ONNX Runtime, which starts at once.
 
-A graph holds no weights: they come from the model file. So one graph serves every fine-tuning.
+A graph holds no weights: they come from the model file. So a shipped network's graph serves every
+fine-tuning of it. Any other backbone's is in its own file.
 """
 
 import gzip
@@ -14,7 +15,7 @@ import safetensors.numpy
 
 from dental_lightning.errors import BadFile, naming_file
 from dental_lightning.models.model_file import SHIPPED, Kind, ModelFile, read_model
-from dental_lightning.runtime.memory import freeing_is_cheap
+from dental_lightning.runtime.workers import is_worker, threads
 
 _OF_THE_DATA = {"cut_base"}  # settings that change no computation
 
@@ -24,6 +25,8 @@ def graph_path(kind: Kind) -> Path:
 
 
 def has_graph(file: ModelFile, kind: Kind) -> bool:
+    if file.graph:
+        return kind == "Backbone"
     return kind in SHIPPED and _build(file) == _shipped_build(kind)
 
 
@@ -62,17 +65,21 @@ class OnnxRunner:
         options.log_severity_level = 4
         values = [onnxruntime.OrtValue.ortvalue_from_numpy(value) for value in weights.values()]
         options.add_external_initializers(list(weights), values)
-        graph = gzip.decompress(graph_path(kind).read_bytes())
+        graph = gzip.decompress(file.graph or graph_path(kind).read_bytes())
         try:
             self._session = onnxruntime.InferenceSession(graph, options, ["CPUExecutionProvider"])
         except Exception:  # its errors share no base but this
             raise BadFile(file.path, "its weights do not fit its settings") from None
-        self._freeing = onnxruntime.RunOptions()  # lets NumPy use the network's working memory
+        self._freeing = onnxruntime.RunOptions()
         self._freeing.add_run_config_entry("memory.enable_memory_arena_shrinkage", "cpu:0")
         self._inputs = [each.name for each in self._session.get_inputs()]
-        self._outputs = [each.name.removeprefix("out_") for each in self._session.get_outputs()]
+        self._outputs = [o.name for o in self._session.get_outputs() if o.name.startswith("out_")]
 
     def __call__(self, inputs: dict[str, np.ndarray]) -> dict[str, np.ndarray]:
-        options = self._freeing if freeing_is_cheap() else None
-        outputs = self._session.run(None, {name: inputs[name] for name in self._inputs}, options)
-        return dict(zip(self._outputs, outputs, strict=True))
+        # Each thread keeps its own working memory. A worker can hand that on to NumPy for free.
+        options = self._freeing if is_worker() and threads() > 1 else None
+        outputs = self._session.run(
+            self._outputs, {key: inputs[key] for key in self._inputs}, options
+        )
+        names = (name.removeprefix("out_") for name in self._outputs)
+        return dict(zip(names, outputs, strict=True))

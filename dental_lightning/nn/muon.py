@@ -28,20 +28,25 @@ class Muon(torch.optim.AdamW):
                 ):
                     by_shape[weight.shape].append(weight)
             for shape, weights in by_shape.items():
-                updates = orthogonalised(torch.stack([self._direction(w) for w in weights]))
+                updates = orthogonalised(self._directions(weights))
                 # This size gives an update about the root mean square of AdamW's.
                 size = group["lr"] * 0.2 * max(shape) ** 0.5
-                for weight, update in zip(weights, updates, strict=True):
-                    weight.mul_(1 - group["lr"] * group["weight_decay"]).sub_(update, alpha=size)
+                torch._foreach_mul_(weights, 1 - group["lr"] * group["weight_decay"])
+                torch._foreach_sub_(weights, updates.unbind(), alpha=size)
+                for weight in weights:
                     weight.grad = None  # AdamW now passes it over
         super().step()
         return loss
 
-    def _direction(self, weight: Any) -> Tensor:
-        state = self.state[weight]
-        if not state:
-            state.update(step=torch.tensor(0.0), momentum=torch.zeros_like(weight))
-        return weight.grad.lerp(state["momentum"].lerp_(weight.grad, 1 - _MOMENTUM), _MOMENTUM)
+    def _directions(self, weights: list[Any]) -> Tensor:
+        """[N, R, C]: Nesterov's momentum."""
+        for weight in weights:
+            if not self.state[weight]:
+                self.state[weight].update(step=torch.tensor(0.0), momentum=torch.zeros_like(weight))
+        gradients = [weight.grad for weight in weights]
+        momenta = [self.state[weight]["momentum"] for weight in weights]
+        torch._foreach_lerp_(momenta, gradients, 1 - _MOMENTUM)
+        return torch.stack(gradients).lerp_(torch.stack(momenta), _MOMENTUM)
 
 
 def orthogonalised(matrices: Tensor) -> Tensor:

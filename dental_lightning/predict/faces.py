@@ -37,9 +37,7 @@ def predict_faces(backbone: Model, posed: Mesh, mirror: bool) -> FacePrediction:
     # Always from the same side and corner, or a close call could differ between equal scans.
     across = posed.vertices[:, 0] - posed.vertices[:, 0].mean()
     flipped = mirror and across @ across**2 < 0
-    posed = thinned(
-        posed, backbone.file.preparation.faces
-    )  # first, to spare the next steps
+    posed = thinned(posed, backbone.file.preparation.faces)  # first, to spare the next steps
     if flipped:
         posed = posed.transformed(_MIRROR)
     mesh, sample = prepare(_front_corner_first(posed), backbone.file.preparation)

@@ -45,7 +45,7 @@ def measure(
     """Measure the cases of a results folder, and write the table and pages there or into `out`."""
     chosen, errors = selected([results])
     jobs = [_Job((*case.reports,)) for case in cases_of(chosen)]
-    done, failed = run_jobs(_Job.run, jobs, "Measuring", workers)
+    done, failed = run_jobs(_Job.run, jobs, "Measuring", workers, "case")
     folder, rows, files = Path(out or results), [], dict[str, bytes]()
     for job, (row, page) in done.items():
         name = _free_name(f"{row['patient'] or job.path.name} {row['visit']}", files)

@@ -44,11 +44,15 @@ def cases_of(chosen: Reports) -> list[StoredCase]:
 
 
 def run_jobs(
-    job: Callable[[Item], Done], items: Sequence[Item], title: str, workers: int | None
+    job: Callable[[Item], Done],
+    items: Sequence[Item],
+    title: str,
+    workers: int | None,
+    unit: str = "scan",
 ) -> tuple[dict[Item, Done], list[BadFile]]:
     """As `gather_files`, but one worker is this process, so that a script needs no main guard."""
     if worker_count(workers, len(items)) > 1:
-        return gather_files(job, items, title, workers)
+        return gather_files(job, items, title, workers, unit)
     done, errors = {}, []
     for item in items:
         try:

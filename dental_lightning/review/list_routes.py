@@ -2,8 +2,6 @@
 
 import io
 import os
-import shlex
-import subprocess
 from collections import Counter
 from typing import Annotated, Any, Literal
 
@@ -18,6 +16,7 @@ from dental_lightning.review.scene import chart
 from dental_lightning.review.service import Served, Service
 from dental_lightning.review.web import answer, receive_file
 from dental_lightning.review.worklist import Entry, State, searchable
+from dental_lightning.runtime.shell import command_line
 
 _TITLE = 32  # pixels above a preview's panels
 _THUMBNAIL = 176
@@ -28,15 +27,8 @@ router = APIRouter(prefix="/app", include_in_schema=False)
 @router.get("/setup")
 def setup(service: Served) -> Response:
     root = str(service.store.root)
-    words = [
-        "dental-lightning",
-        "fit",
-        "--config",
-        "configs/shipped/adapt.yaml",
-        "--data.root",
-        root,
-    ]
-    command = subprocess.list2cmdline(words) if os.name == "nt" else shlex.join(words)
+    fit = ["dental-lightning", "fit", "--config", "configs/shipped/adapt.yaml"]
+    command = command_line([*fit, "--data.root", root])
     return answer(
         chart() | {"root": root, "fine_tune": command, "endings": [*READERS, *UNREADABLE]}
     )

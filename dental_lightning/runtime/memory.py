@@ -7,22 +7,15 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 _M_TRIM_THRESHOLD, _M_MMAP_MAX, _M_ARENA_MAX = -1, -4, -8
-_is_reusing = False
 
 
 def reuse_freed_memory() -> None:
     """glibc hands each large array back, and faulting in the next can take half of a CPU step."""
-    global _is_reusing
     if platform.libc_ver()[0] == "glibc":
         mallopt = ctypes.CDLL(None).mallopt
         mallopt(_M_MMAP_MAX, 0)
         mallopt(_M_TRIM_THRESHOLD, -1)
         mallopt(_M_ARENA_MAX, 1)  # so that one thread can use what another has freed
-        _is_reusing = True
-
-
-def freeing_is_cheap() -> bool:
-    return _is_reusing
 
 
 @contextmanager

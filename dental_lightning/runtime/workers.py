@@ -56,9 +56,13 @@ def worker_count(asked: int | None, jobs: int) -> int:
     return min(asked or cores(), jobs, most)
 
 
+def is_worker() -> bool:
+    return multiprocessing.parent_process() is not None
+
+
 def threads() -> int:
     """For one job. A worker shares the cores with its fellows."""
-    return _share if multiprocessing.parent_process() else cores()
+    return _share if is_worker() else cores()
 
 
 @contextmanager
@@ -81,14 +85,18 @@ def one_blas_thread() -> Iterator[None]:
 
 
 def map_files(
-    job: Callable[[Item], Result], items: Sequence[Item], title: str, workers: int | None = None
+    job: Callable[[Item], Result],
+    items: Sequence[Item],
+    title: str,
+    workers: int | None = None,
+    unit: str = "scan",
 ) -> Iterator[tuple[Item, Result | BadFile]]:
     """Yield each item with its result or its error, as they finish, behind a progress bar."""
     waiting = deque(items)
     if items and not sys.stderr.isatty():  # a log gets one line, not a bar
-        print(f"{title} {len(items):,} scan{'s' * (len(items) > 1)}", flush=True)
+        print(f"{title} {len(items):,} {unit}{'s' * (len(items) > 1)}", flush=True)
     with tqdm(
-        total=len(items), desc=title, unit="scan", disable=None if items else True, leave=False
+        total=len(items), desc=title, unit=unit, disable=None if items else True, leave=False
     ) as bar:
         while waiting:
             suspects = []
@@ -107,10 +115,14 @@ def map_files(
 
 
 def gather_files(
-    job: Callable[[Item], Result], items: Sequence[Item], title: str, workers: int | None = None
+    job: Callable[[Item], Result],
+    items: Sequence[Item],
+    title: str,
+    workers: int | None = None,
+    unit: str = "scan",
 ) -> tuple[dict[Item, Result], list[BadFile]]:
     """The results in the items' order, and the errors."""
-    outcomes = dict(map_files(job, items, title, workers))
+    outcomes = dict(map_files(job, items, title, workers, unit))
     errors = [outcome for outcome in outcomes.values() if isinstance(outcome, BadFile)]
     return {i: done for i in items if not isinstance(done := outcomes[i], BadFile)}, errors
 

@@ -1,9 +1,11 @@
-"""Exports the shipped networks' ONNX graphs from their torch modules: `make graphs`.
+"""ONNX graphs from torch modules.
 
-It is needed whenever the code or the settings of one of them change, and not for new weights.
+`make graphs` runs this for the shipped networks. It is needed whenever the code or the settings of
+one of them change, and not for new weights.
 """
 
 import gzip
+import logging
 from collections.abc import Callable
 from typing import Any
 
@@ -75,10 +77,11 @@ class _PlainGathers(TorchFunctionMode):
         return (kwargs["per_sample_weights"][:, None] @ values[rows])[:, 0]
 
 
-def export_graph(kind: Kind) -> None:
-    file = read_model(SHIPPED[kind])
+def graph_of(file: ModelFile, kind: Kind) -> bytes:
+    """Gzipped, and without the weights."""
     network, (inputs, free) = load_network(file, kind), example(file, kind, 5)
     weights = network.state_dict()
+    logging.getLogger("torch.onnx").setLevel(logging.ERROR)  # it lists what torchvision would add
     arguments = {**weights, **inputs}
     program = torch.onnx.export(
         _Inference(network, list(arguments)).eval(),
@@ -92,12 +95,17 @@ def export_graph(kind: Kind) -> None:
     assert program
     model = program.model_proto
     _hand_over_weights(model.graph, weights)
-    graph_path(kind).write_bytes(gzip.compress(model.SerializeToString(), mtime=0))
+    return gzip.compress(model.SerializeToString(), mtime=0)
 
 
 def _hand_over_weights(graph: onnx.GraphProto, weights: Batch) -> None:
     """Make them constants that the runner supplies, and drop what only helps to debug."""
+    used = {name for node in graph.node for name in node.input}
     for name, value in weights.items():
+        if name not in used:  # ONNX Runtime would drop it, and then refuse its value
+            graph.output.append(
+                onnx.helper.make_tensor_value_info(name, onnx.TensorProto.FLOAT, value.shape)
+            )
         graph.input.remove(next(each for each in graph.input if each.name == name))
         constant = graph.initializer.add(
             name=name, data_type=onnx.TensorProto.FLOAT, dims=value.shape
@@ -111,4 +119,4 @@ def _hand_over_weights(graph: onnx.GraphProto, weights: Batch) -> None:
 
 if __name__ == "__main__":
     for shipped in SHIPPED:
-        export_graph(shipped)
+        graph_path(shipped).write_bytes(graph_of(read_model(SHIPPED[shipped]), shipped))

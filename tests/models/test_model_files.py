@@ -10,7 +10,9 @@ from support import fit
 
 from dental_lightning.cli.main import main
 from dental_lightning.errors import BadFile
+from dental_lightning.models.model import Model
 from dental_lightning.models.model_file import SHIPPED_MODEL, read_model
+from dental_lightning.models.onnx_runner import OnnxRunner
 from dental_lightning.models.torch_runner import load_network
 from dental_lightning.training.checkpoints import read_checkpoint, weights_under
 from dental_lightning.training.export import export
@@ -29,6 +31,7 @@ def test_an_exported_model_holds_the_checkpoints_weights(jaws, tmp_path, capsys,
         atol=0,
         rtol=0,
     )
+    assert isinstance(Model(tmp_path / "model", "Backbone").load(), OnnxRunner)
 
     words = [
         "evaluate",

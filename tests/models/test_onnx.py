@@ -1,17 +1,25 @@
 import os
 import subprocess
 import sys
+from dataclasses import dataclass
 
 import numpy as np
 import pytest
 import safetensors.numpy
+import torch
+from support import BACKBONES, tiny
 
 from dental_lightning import DentalError, Segmenter
 from dental_lightning.mesh.formats import stl
 from dental_lightning.models.model import Model
 from dental_lightning.models.model_file import SHIPPED, SHIPPED_MODEL, read_model, write_model
 from dental_lightning.models.onnx_runner import OnnxRunner
+from dental_lightning.models.record import Record
 from dental_lightning.models.torch_runner import TorchRunner
+from dental_lightning.nn.archnet import ArchNet
+from dental_lightning.nn.backbone import Backbone
+from dental_lightning.preparation import Preparation
+from dental_lightning.training.export import add_graph
 from dental_lightning.training.graphs import example
 
 
@@ -47,6 +55,47 @@ def test_a_fine_tuning_runs_on_the_shipped_graph_with_its_own_weights(tmp_path):
     tuned, shipped = (Model(each, "Backbone") for each in (path, SHIPPED_MODEL))
     assert isinstance(tuned.load(), OnnxRunner)
     np.testing.assert_allclose(tuned(inputs)["lower"], shipped(inputs)["lower"] + 1, atol=1e-4)
+
+
+def saved(network, path):
+    weights = {key: value.numpy() for key, value in network.state_dict().items()}
+    write_model(path, Record("Segmentation", network.description()), network.preparation, weights)
+    return path
+
+
+@pytest.mark.parametrize("backbone", [each for each in BACKBONES if each is not ArchNet])
+def test_every_backbone_gets_a_graph_of_its_own(backbone, tmp_path):
+    torch.manual_seed(0)
+    network = tiny(backbone).eval().requires_grad_(False)
+    path = saved(network, tmp_path / "a")
+    assert add_graph(path) is None
+    runner, batch = Model(path, "Backbone").load(), example(read_model(path), "Backbone", 2)[0]
+    assert isinstance(runner, OnnxRunner)
+    ours = runner({key: value.numpy() for key, value in batch.items()})["probabilities"]
+    assert np.isclose(ours, network(batch).logits.softmax(-1), atol=1e-4).mean() > 0.99
+
+
+@dataclass(eq=False, repr=False)
+class Awkward(Backbone):
+    fault: str = ""
+
+    def __post_init__(self):
+        super().__init__(Preparation((300,), 4), 9)
+
+    def face_features(self, batch):
+        features = batch["corners"].flatten(2)
+        if self.fault == "branches on its data":
+            return features if features.sum() > 0 else -features
+        return features + torch.compiler.is_exporting()
+
+
+@pytest.mark.parametrize(
+    ("fault", "cause"), [("branches on its data", "cannot express"), ("differs", "something else")]
+)
+def test_a_backbone_with_no_true_graph_runs_through_torch(tmp_path, fault, cause):
+    path = saved(Awkward(fault), tmp_path / "a")
+    assert cause in add_graph(path)
+    assert isinstance(Model(path, "Backbone").load(), TorchRunner)
 
 
 def test_damaged_weights_are_refused(tmp_path):

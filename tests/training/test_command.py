@@ -1,5 +1,4 @@
 import re
-import shlex
 import shutil
 import subprocess
 import sys
@@ -7,7 +6,7 @@ import sys
 import pytest
 import torch
 import yaml
-from support import CONFIGS, column, fit, fit_words, shrunk
+from support import CONFIGS, column, fit, fit_words, shrunk, words_of
 
 from dental_lightning.cli.main import main
 from dental_lightning.training.runs.configs import BEST, LAST
@@ -23,7 +22,7 @@ STEPS = "--trainer.max_steps=2"
 
 
 def printed_command(capsys):
-    return shlex.split(capsys.readouterr().out.strip().rpartition("\n")[2])[1:]
+    return words_of(capsys.readouterr().out)
 
 
 def record(run):

@@ -20,6 +20,7 @@ from dental_lightning.nn.archnet import ArchNet
 from dental_lightning.nn.cmae.backbone import DentalCMAE
 from dental_lightning.nn.mecsegnet.backbone import MECSegNet
 from dental_lightning.training import CMAEPretraining, ScanDataModule, Segmentation
+from dental_lightning.training.schedule import CoreTime
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
 
@@ -186,6 +187,17 @@ def test_the_cosine_follows_a_time_limit(data, trainer, monkeypatch):
     )
     runner.fit(model, data)
     assert runner.global_step == 4
+    assert runner.optimizers[0].param_groups[0]["lr"] == pytest.approx(0)
+
+
+def test_core_time_counts_only_computing_and_outlasts_a_resume(data, trainer, monkeypatch):
+    clock = CoreTime(minutes=5)
+    clock.load_state_dict({"used": 120.0})
+    model, runner = Segmentation(tiny(ArchNet), learning_rate=1.0), trainer(callbacks=[clock])
+    # Each step takes a minute of the processor, and next to none by the clock on the wall.
+    monkeypatch.setattr("time.process_time", lambda: 1000 + 60 * runner.global_step)
+    runner.fit(model, data)
+    assert (runner.global_step, clock.state_dict()) == (3, {"used": 300})
     assert runner.optimizers[0].param_groups[0]["lr"] == pytest.approx(0)
 
 

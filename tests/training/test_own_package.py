@@ -93,7 +93,8 @@ def test_fit_export_predict_and_evaluate(model, tmp_path, capsys):
         "-c",
         SPAWNING,
         "predict",
-        *own,
+        "--import=mynets",
+        f"--model={model}",  # it has no graph, so each worker needs the module
         "jaws/test",
         "--out=out",
         "--workers=2",

@@ -205,3 +205,16 @@ def test_self_training_starts_from_its_teacher_and_ends_with_a_test(jaws, tmp_pa
     alone = Trial(options | {"self_training": "false"}, tmp_path)
     assert alone.folder("finetune") == trial.folder("finetune")
     assert alone.folder("retrain1") != trial.folder("retrain1")
+
+
+def test_a_trials_stages_share_its_core_minutes(jaws, tmp_path):
+    point = {"finetune_config": "configs/compact/cmae_finetune.yaml"}
+    options = parse_options(small("compact_methods.yaml", jaws / "3d-iosseg", **point)) | point
+    Trial(options | {"core_minutes": "50", "retraining": "1"}, tmp_path).run()
+    minutes = {
+        path.relative_to(tmp_path).parts[0].partition("-")[0]: callback["init_args"]["minutes"]
+        for path in tmp_path.rglob("config.yaml")
+        for callback in yaml.safe_load(path.read_bytes())["trainer"]["callbacks"]
+    }
+    assert minutes == {"pretrain": 10, "finetune": 20, "retrain1": 20}
+    assert main(["trial", "--finetune_config=configs/few_labels.yaml", "--core_minutes=1h"]) == 1

@@ -46,7 +46,8 @@ class Patches:
     def edges(self) -> Tensor:
         """The patch graph, in the form in which `GraphAttention` is quickest on its device."""
         # A list of edges has a length that a GPU would have to report, and the CPU to wait for.
-        return edge_index(self._graph) if self._graph.is_cpu else self._graph
+        is_sparse = self._graph.is_cpu and not torch.compiler.is_exporting()
+        return edge_index(self._graph) if is_sparse else self._graph
 
     @cached_property
     def features(self) -> Tensor:

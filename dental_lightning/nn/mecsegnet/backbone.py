@@ -3,7 +3,6 @@
 from dataclasses import dataclass
 
 import torch
-import torch.nn.functional as F
 from torch import Tensor
 
 from dental_lightning.nn.backbone import Backbone, Batch
@@ -41,5 +40,5 @@ class MECSegNet(Backbone):
         self.residual = convs(self.head_width, self.head_width, self.head_width)
 
     def face_features(self, batch: Batch) -> Tensor:
-        spliced = F.relu(self.splice(torch.cat(self.encoder(batch), dim=-1)))
-        return F.relu(spliced + self.residual(spliced))
+        spliced = self.splice(torch.cat(self.encoder(batch), dim=-1)).relu_()
+        return self.residual(spliced).add_(spliced).relu_()

@@ -65,7 +65,8 @@ class GlobalStream(nn.Module):
 
     def forward(self, aware: Tensor, fine: Level, middle: Level, coarse: Level) -> Tensor:
         grouped = self.group(aware, fine, middle)
-        embedded = F.relu(self.outer(F.relu(pool(self.inner(F.relu(grouped)) + grouped))))  # eq. 13
+        pooled = pool(self.inner(F.relu(grouped)).add_(grouped))
+        embedded = F.relu(self.outer(F.relu(pooled)))  # eq. 13
         tokens = self.widen(coarse.below.max(embedded)) + self.position(coarse.points)
         scales = [tokens := attend(tokens) for attend in self.attention]
         attended = F.relu(self.merge(torch.cat(scales, dim=-1)))

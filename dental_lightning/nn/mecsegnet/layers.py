@@ -47,12 +47,12 @@ class PnP3D(nn.Module):
         # A jaw spans some thirty times the distance between neighbours.
         geometric = level.around.max(place) - place + own_place / 30
         semantic = level.around.max(sent) + own
-        local = F.relu(self.norm(torch.cat([geometric.to(own.dtype), semantic], -1)))
+        local = self.norm(torch.cat([geometric.to(own.dtype), semantic], -1)).relu_()
 
         by_channel, by_point = F.relu(self.down(local)).float().chunk(2, -1)
         outer = by_channel.mean(1, keepdim=True) * by_point.mean(2, keepdim=True)
         bilinear = (outer + 1e-6).sqrt() + by_channel + by_point
-        return F.mish(local - F.relu(self.up(bilinear)))
+        return F.mish(local - self.up(bilinear).relu_())
 
 
 class ResidualBlock(nn.Module):
@@ -65,9 +65,10 @@ class ResidualBlock(nn.Module):
         self.second = convs(width, width // 2, width)
 
     def forward(self, features: Tensor, finer: Level, level: Level) -> Tensor:
-        deep = self.rest(F.relu(self.first(features, finer, level)))
-        first = F.relu(deep + self.shortcut(features, finer, level))
-        return F.relu(pool(self.second(first) + first))
+        # In place, as each of these holds K values for every face.
+        deep = self.rest(self.first(features, finer, level).relu_())
+        first = deep.add_(self.shortcut(features, finer, level)).relu_()
+        return F.relu(pool(self.second(first).add_(first)))
 
 
 class OffsetAttention(nn.Module):
@@ -100,5 +101,5 @@ class Propagation(nn.Module):
         self.residual = convs(fine, fine)
 
     def forward(self, coarse: Tensor, fine: Tensor, level: Level) -> Tensor:
-        joined = F.relu(self.norm(level.spread(self.coarse(coarse)) + self.fine(fine)))
+        joined = self.norm(level.spread(self.coarse(coarse)) + self.fine(fine)).relu_()
         return joined + self.residual(joined)

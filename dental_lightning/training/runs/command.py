@@ -1,5 +1,6 @@
 """`fit`, `validate` and `test`: LightningCLI, with a run folder and the next command to type."""
 
+import sys
 from itertools import pairwise
 from pathlib import Path
 from typing import Any
@@ -74,6 +75,8 @@ class TrainingCommand(LightningCLI):
             seed_everything_default=0,
             trainer_defaults={
                 "default_root_dir": "runs",
+                # Apple's GPUs lack operators that the networks use.
+                "accelerator": "cpu" if sys.platform == "darwin" else "auto",
                 # A logged step waits for the GPU.
                 "log_every_n_steps": 10 if torch.cuda.is_available() else 1,
                 "num_sanity_val_steps": 0,

@@ -1,7 +1,6 @@
 """The command that a user will want after a run."""
 
 import json
-import shlex
 from inspect import signature
 from pathlib import Path
 from typing import Any
@@ -9,6 +8,7 @@ from typing import Any
 import yaml
 
 from dental_lightning.runtime.imports import own_modules
+from dental_lightning.runtime.shell import command_line
 from dental_lightning.training.datamodules import ScanDataModule
 from dental_lightning.training.runs.configs import BEST, find_config, run_name
 from dental_lightning.training.segmentation import Segmentation
@@ -40,13 +40,13 @@ def next_command(config: str, options: Any, task: Task, data: ScanDataModule, fo
     else:
         words = ["fit", *_fine_tuning(config, options, task), "--model.encoder", best]
     imports = [word for name in own_modules() for word in ("--import", name)]
-    return shlex.join(["dental-lightning", *words, *imports])
+    return command_line(["dental-lightning", *words, *imports])
 
 
 def synthetic_command(configs: list[str]) -> str:
     words = [word for config in configs for word in ("--config", config)]
-    fit = shlex.join(["dental-lightning", "fit", *words, "--data.root", "synthetic/3d-iosseg"])
-    return f"dental-lightning synthesize --out synthetic && {fit}"
+    fit = command_line(["dental-lightning", "fit", *words, "--data.root", "synthetic/3d-iosseg"])
+    return f"dental-lightning synthesize --out synthetic\n  {fit}"
 
 
 def _fine_tuning(config: str, options: Any, task: Task) -> list[str]:
