@@ -103,7 +103,7 @@ def fit(config, root, out, *more):
 
 def in_new_process(*words, **options):
     command = [sys.executable, "-m", "dental_lightning", *map(str, words)]
-    return subprocess.run(command, capture_output=True, text=True, timeout=300, **options)
+    return subprocess.run(command, capture_output=True, encoding="utf-8", timeout=300, **options)
 
 
 def words_of(printed):

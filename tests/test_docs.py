@@ -12,7 +12,7 @@ PAGES = [ROOT / "README.md", *(ROOT / "docs").glob("*.md")]
 
 
 def test_the_recipes_for_a_third_method_work(jaws, tmp_path, monkeypatch, capsys):
-    page = (ROOT / "docs/extending.md").read_text()
+    page = (ROOT / "docs/extending.md").read_text("utf-8")
     monkeypatch.chdir(tmp_path)
     monkeypatch.setattr(sys, "path", [*sys.path])
     Path("mylab").mkdir()
@@ -31,7 +31,9 @@ def test_the_recipes_for_a_third_method_work(jaws, tmp_path, monkeypatch, capsys
 
 
 def test_the_example_of_training_in_python_works(jaws, tmp_path, monkeypatch, capsys):
-    [code] = re.findall(r"```python\n(.*?)```", (ROOT / "docs/training.md").read_text(), re.DOTALL)
+    [code] = re.findall(
+        r"```python\n(.*?)```", (ROOT / "docs/training.md").read_text("utf-8"), re.DOTALL
+    )
     monkeypatch.chdir(tmp_path)
     exec(code.replace('"synthetic/3d-iosseg"', repr(str(jaws / "3d-iosseg"))), names := {})
     assert "004_L.ply tensor([" in capsys.readouterr().out
@@ -41,7 +43,7 @@ def test_the_example_of_training_in_python_works(jaws, tmp_path, monkeypatch, ca
 
 def test_the_docs_name_only_files_that_exist():
     for page in PAGES:
-        text = page.read_text()
+        text = page.read_text("utf-8")
         configs = [
             ROOT / name for name in re.findall(r"\b(?:configs|benchmarks)/[\w/]+\.\w+", text)
         ]

@@ -50,7 +50,7 @@ class PositionEncoding(nn.Module):
         self.encode = mlp(3 + 3 * 2 * 5, width, width)
 
     def forward(self, points: Tensor) -> Tensor:
-        frequencies = 2 * math.pi / 160 * 2.0 ** torch.arange(5, device=points.device)
+        frequencies = 2 * math.pi / 160 * 2.0 ** torch.arange(5.0, device=points.device)
         phases = (points[..., None] * frequencies).flatten(-2)
         return self.encode(torch.cat([points / JAW_RADIUS, phases.sin(), phases.cos()], -1))
 

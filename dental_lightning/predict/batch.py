@@ -46,7 +46,9 @@ class Batch:
             self.store.open()
         except OSError as error:
             raise DentalError(f"cannot write to {self.store.root}: {error.strerror}") from None
-        reports, damaged = self.store.reports()
+        with self.store.matching():
+            reports, damaged = self.store.reports()
+            folders = self._follow_moves(reports)
         namings = self._name(reports)
         yield from (
             Outcome(path, "excluded", "excluded on request") for path in self.inbox.excluded
@@ -55,7 +57,7 @@ class Batch:
 
         unsegmented = []
         try:
-            for outcome in self._outcomes(reports, namings):
+            for outcome in self._outcomes(folders, namings):
                 if isinstance(outcome, BadFile) or outcome.status == "bite":
                     patient = self.settings.patient or namings[outcome.path].patient
                     unsegmented.append(_row(outcome, patient))
@@ -73,10 +75,10 @@ class Batch:
         return {path: namings[real_place(path)] for path in paths}
 
     def _outcomes(
-        self, reports: dict[Path, Report], namings: dict[Path, Naming]
+        self, folders: dict[Path, Path], namings: dict[Path, Naming]
     ) -> Iterator[Outcome | BadFile]:
         yield from self.inbox.refused
-        folders, started = self._follow_moves(reports), datetime.now(UTC).isoformat()
+        started = datetime.now(UTC).isoformat()
         jobs = [
             Job(path, namings[path], self.store, place, folders.get(path), self.settings, started)
             for path, place in self.inbox.places.items()

@@ -21,6 +21,7 @@ Point = tuple[float, float, float]
 Row = tuple[float, float, float, float]
 Outputs = dict[str, dict[str, Any]]
 """The optional files that were asked for, each with its settings."""
+_DAMAGE = (msgspec.MsgspecError, ValueError, TypeError, IndexError, AttributeError, RecursionError)
 
 
 @dataclass(frozen=True)
@@ -156,7 +157,7 @@ def read_report_and_plain(folder: Path) -> tuple[Report, dict[str, Any]]:
             return report, plain
         except KeyError as error:
             raise BadScan(f"it is damaged: it lacks {error}") from None
-        except (ValueError, TypeError, IndexError, AttributeError, RecursionError) as error:
+        except _DAMAGE as error:
             raise BadScan(f"it is damaged: {error}") from None
 
 

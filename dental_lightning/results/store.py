@@ -6,6 +6,8 @@ from contextlib import AbstractContextManager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
+from filelock import FileLock
+
 from dental_lightning.errors import BadFile
 from dental_lightning.results.folder import all_files, is_result
 from dental_lightning.results.labelled import LabelledScan
@@ -49,6 +51,10 @@ class Store:
     def locked(self) -> AbstractContextManager[None]:
         self.own.mkdir(parents=True, exist_ok=True)
         return locked(self.own)
+
+    def matching(self) -> AbstractContextManager[None]:
+        """Held from reading where results lie until they are moved, or two runs would both move."""
+        return FileLock(self.own / "matching.lock")
 
     def folders(self) -> Iterator[Path]:
         """Every result folder, at any depth."""

@@ -254,3 +254,22 @@ def test_a_patient_renamed_in_the_report_keeps_the_name(lab):
     assert predict(inbox, "--out", out) == 0
     assert rows(out, "patient")[0] == ("Baker",)
     assert json.loads(path.with_name("labels.json").read_bytes())["id_patient"] == "Baker"
+
+
+def test_two_runs_at_once_follow_one_renamed_folder(lab):
+    inbox, out = lab
+    (inbox / "Chen").rename(inbox / "Diaz")
+    script = """
+import sys, time
+from dental_lightning.cli.main import main
+from dental_lightning.predict import batch
+match = batch.match_results
+batch.match_results = lambda *given: time.sleep(2) or match(*given)  # so that both get here
+sys.exit(main())
+"""
+    words = [sys.executable, "-c", script, "predict", inbox, "--out", out]
+    assert [run.wait() for run in [subprocess.Popen(words), subprocess.Popen(words)]] == [0, 0]
+    assert sorted(path.name for path in (out / "Diaz").iterdir()) == [
+        "LowerJawScan",
+        "UpperJawScan",
+    ]
