@@ -66,7 +66,7 @@ def training(work, configs):
             "data.repeats": 5,
             "trainer.accelerator": "cpu",
             "trainer.precision": "32-true",
-            "trainer.max_steps": 20 if "/" in config else 3,
+            "trainer.max_steps": 20 if "/" in config else 8,
             "trainer.limit_val_batches": 0,
             "trainer.callbacks": "[{class_path: __main__.StepClock}]",
             "trainer.default_root_dir": work / "runs",

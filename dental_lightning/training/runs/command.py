@@ -75,7 +75,7 @@ class TrainingCommand(LightningCLI):
             seed_everything_default=0,
             trainer_defaults={
                 "default_root_dir": "runs",
-                # Apple's GPUs lack operators that the networks use.
+                # Lightning would pick Apple's GPU, on which no network has been tried.
                 "accelerator": "cpu" if sys.platform == "darwin" else "auto",
                 # A logged step waits for the GPU.
                 "log_every_n_steps": 10 if torch.cuda.is_available() else 1,
