@@ -48,7 +48,8 @@ class TorchRunner:
 
 def load_network(file: ModelFile, kind: Kind) -> Network:
     with naming_file(file.path):
-        weights = safetensors.torch.load_file(file.path)
+        # Not mapped into memory, as Windows could then not replace the file.
+        weights = safetensors.torch.load(file.path.read_bytes())
         return build_network(file.record, weights, kind, file.path).eval().requires_grad_(False)
 
 
