@@ -7,7 +7,6 @@ from pathlib import Path
 
 import numpy as np
 import safetensors.numpy
-import torch
 
 from dental_lightning.errors import BadFile
 from dental_lightning.models.model_file import ModelFile, read_model, write_model
@@ -48,7 +47,7 @@ def add_graph(path: Path) -> str | None:
             file = replace(file, graph=graph_of(file, "Backbone"))
         if not _runs_as_in_torch(file):
             return "its ONNX graph computes something else"
-    except (BadFile, torch.onnx.OnnxExporterError):
+    except Exception:  # the errors of the exporter and the runtime share no other base
         return "ONNX cannot express it"
     write_model(path, file.record, file.preparation, safetensors.numpy.load_file(path), file.graph)
     return None
