@@ -52,7 +52,7 @@ class Store:
         self.own.mkdir(parents=True, exist_ok=True)
         return locked(self.own)
 
-    def matching(self) -> AbstractContextManager[None]:
+    def matching(self) -> AbstractContextManager[object]:
         """Held from reading where results lie until they are moved, or two runs would both move."""
         return FileLock(self.own / "matching.lock")
 
